@@ -87,10 +87,16 @@ def once(proposal: Proposal) -> Verdict:
         return ALLOW
 
     earlier = holders[-1] if holders else None
-    if earlier and evidence.order and any(map(earlier.made, evidence.order.failed_refunds)):
+    if earlier and earlier.payout == "failed":
+        if not earlier.done_by:
+            reason = (
+                "This was done, and its failed refund went to a person. Do not repeat it; the customer will be told."
+            )
+            return Verdict(decision="deny", cause="refund_unpaid", reason=reason, ends="resolved", facts=earlier.facts)
+    elif earlier and evidence.order and any(map(earlier.made, evidence.order.failed_refunds)):
         reason = "This was done, but the provider has since failed its refund. Call escalate_to_human."
         return Verdict(decision="deny", cause="refund_failed", reason=reason)
-    if earlier and (earlier.status != "executed" or earlier.payout):
+    elif earlier and (earlier.status != "executed" or earlier.payout):
         reason = "This is already under way. Do not repeat it; the customer will be told."
         return Verdict(decision="deny", cause="under_way", reason=reason, ends="resolved")
     return Verdict(
