@@ -6,6 +6,7 @@ Only the order, read afresh, says what happened. So a provider's events may come
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from ..gates import Records
 from ..gates.outcomes import record_outcome, with_receipt
 from ..handoff import Referral
 from ..ledger import LIVE, Action, Books
@@ -72,11 +73,29 @@ def or_overdue(action: Action, now: datetime) -> Action:
     return action.model_copy(update={"payout": "overdue"}) if late else action
 
 
+def record_missed_failures(books: Books, hold: Hold, records: Records) -> None:
+    """A turn may read of a failed refund before the provider's event comes, if that ever does."""
+    for order in records.orders_seen.values():
+        if order.failed_refunds and hold.setup.mode != "shadow":
+            books.lock("customer", order.customer_id)
+            for action in books.on_order(order.customer_id, order.id):
+                if action.status == "executed" and action.updated_at < records.read_at:
+                    listed = as_listed(action, order, hold.setup.clock())
+                    if listed.payout == "failed":
+                        record_change(books, hold, action, listed)
+
+
 def record_change(books: Books, hold: Hold, before: Action, after: Action) -> None:
     if after == before:
         return
+    books.lock("customer", after.customer_id or "")
+    if (stored := books.by_key(after.key or "")) and stored.unpaid != before.unpaid:
+        return  # A turn in another conversation has just recorded the failure.
     record_outcome(books, after, amending=True)
     outcome = outcome_of(books, after, hold.setup.replies)
+    if outcome.referral and after.conversation_id != hold.conversation_id:
+        # A handoff follows only its own conversation's actions, so a person closes this one.
+        outcome = replace(outcome, referral=outcome.referral.model_copy(update={"action_ids": ()}))
     if before.payout in ("pending", "overdue") and after.payout is None:
         outcome = replace(outcome, notices=[hold.setup.replies.about(after, "payout_made")])
     others = books.on_order(after.customer_id or "", after.order_id or "") if before.status == "failed" else []
