@@ -53,7 +53,7 @@ class Zendesk:
         noted = {event_id: at for each in tickets for event_id, at in (await self._noted(each)).items()}
         ticket = next((each for each in tickets if each["status"] != "closed"), None)
         last = str(tickets[0]["id"]) if tickets else reference
-        # A supervisor may retry an event that was given up, after later ones have arrived.
+        # A supervisor may retry an event that was given up, after a later one has arrived and its answer was lost.
         late = any(at > event.at for at in noted.values())
 
         if event.id not in noted:

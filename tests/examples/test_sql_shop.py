@@ -180,11 +180,42 @@ async def test_a_pending_refund_is_followed_without_events(support, later, strip
     assert ([says in each for each in await told(support)], len(await support.handoffs())) == ([True], handoffs)
 
 
-async def test_a_failure_whose_event_was_missed_is_not_told_as_paid(support, stripe):
+@pytest.mark.parametrize(
+    ("text", "conversation_id"),
+    [(TWICE, "c"), (TWICE, "other"), ("Where is my refund?", "other"), ("Where is my kettle?", "other")],
+)
+async def test_a_turn_records_a_failure_whose_event_was_missed(start, support, store, stripe, text, conversation_id):
     await support.handle(TWICE, **ME)
-    stripe.move(stripe.refunds[0]["id"], "failed")
-    turn = await support.handle(TWICE, **ME)
-    assert (statuses(turn), "already" in turn.reply, paid(stripe)) == ({"billing_dispute": "handed_off"}, False, [])
+    late = stripe.move(stripe.refunds[0]["id"], "failed")
+    await (await start(shop=[store, store.stripe], mode="shadow")).handle(text, customer_id="48213")
+    assert (await support.actions("c"))[0].status == "executed"
+
+    turn = await support.handle(text, customer_id="48213", conversation_id=conversation_id)
+    assert list(statuses(turn).values()) == ["resolved" if "kettle" in text else "handed_off"]
+    assert ("couldn't deliver your refund of $184.50" in turn.reply, "already" in turn.reply) == (True, False)
+    assert ((await support.actions("c"))[0].status, paid(stripe)) == ("failed", [])
+    [handoff] = await support.handoffs()
+    assert (turn.reply.count(handoff.id), handoff.refund_amount.minor) == (1, 18450)
+    await support.supervisor("night shift").close(handoff.id)
+    await support.shop_event(*late)
+    assert await support.handoffs() == []
+
+
+async def test_an_event_that_races_a_turn_opens_no_second_handoff(start, store, stripe):
+    meanwhile, read = [], store.stripe.with_payments
+
+    async def with_payments(orders):
+        found = await read(orders)
+        if meanwhile:
+            await support.handle(meanwhile.pop(), customer_id="48213")
+        return found
+
+    store.stripe.with_payments = with_payments
+    support = await start(shop=[store, store.stripe])
+    await support.handle(TWICE, **ME)
+    meanwhile.append(TWICE)
+    await support.shop_event(*stripe.move(stripe.refunds[0]["id"], "failed"))
+    assert (meanwhile, len(await support.handoffs())) == ([], 1)
 
 
 async def test_a_refund_can_fail_after_its_customer_was_erased(support, stripe):
@@ -288,6 +319,9 @@ async def test_a_cancellation_whose_refund_is_refused_is_told_as_it_is(support, 
     turn = await support.handle("yes", **ME)
     assert turn.reply.startswith("Order 99188 is cancelled, but I'm sorry")
     assert (turn.handoff.refund_amount.minor, paid(stripe)) == (4200, [])
+    again = await support.handle("Cancel my kettle", customer_id="48213")
+    assert "refund of $42.00 for order 99188 didn't go through. I've passed that to a colleague" in again.reply
+    assert len(await support.handoffs()) == 1
 
 
 async def test_a_gate_that_the_shop_cannot_honour_stops_start_up(start, store, agents):
@@ -307,3 +341,18 @@ async def test_a_payment_does_not_make_good_a_refund_that_failed_after_it_was_se
     await support.shop_event(*stripe.move(duplicate["id"], "failed"))
     await support.shop_event(*stripe.move(cancellation["id"], "succeeded"))
     assert (paid(stripe), [each.refund_amount.minor for each in await support.handoffs()]) == ([4200], [4200])
+
+
+async def test_an_event_that_was_given_up_can_reach_zendesk_after_a_later_one(support, later, zendesk):
+    handoff = (await support.handle(LAPTOP, customer_id="61002", conversation_id="c")).handoff
+    zendesk.fail("create", 503)
+    await later(days=4)
+    await support.supervisor("night shift").approve(handoff.id)
+    zendesk.fail("create", "lose_answer")
+    await support.catch_up()
+    [ticket] = zendesk.tickets.values()
+    ticket["status"] = "solved"
+    await support.redeliver("c")
+    await support.catch_up()
+    closed, opened = zendesk.notes(ticket["id"])
+    assert ("is closed" in closed, "came late" in opened, ticket["status"]) == (True, True, "solved")
