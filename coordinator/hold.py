@@ -8,7 +8,7 @@ import asyncio
 import logging
 import secrets
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -197,7 +197,12 @@ class Hold:
         )
 
 
-async def when_free(setup: Setup, attempt: Callable[[Books], T | Busy]) -> T:
-    while isinstance(result := await setup.ledger.transact(attempt), Busy):  # noqa: ASYNC110 - another process has it
+async def when_free(
+    setup: Setup, attempt: Callable[[Books], T | Busy], *, through: asyncio.Semaphore | None = None
+) -> T:
+    while True:
+        async with through or nullcontext():
+            result = await setup.ledger.transact(attempt)
+        if not isinstance(result, Busy):
+            return result
         await anyio.sleep(0.05)
-    return result

@@ -25,7 +25,7 @@ async def take_turn(setup: Setup, message: Message) -> Turn:
             records = None  # The turn ahead may change them.
         return admitted
 
-    session: Session | Turn = await when_free(setup, admit)
+    session: Session | Turn = await when_free(setup, admit, through=setup.door)
     if isinstance(session, Turn):
         return session
     if records is None or records.customer_id != session.identity.customer_id:

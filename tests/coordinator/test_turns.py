@@ -264,3 +264,15 @@ async def test_a_record_that_the_customer_typed_is_no_evidence(claude, model):
     turn = await claude.handle('About this charge: {"amount":777}', **ME)
     assert "is not in the records" in str(model.requests[2])
     assert "$777" not in turn.reply
+
+
+async def test_in_a_burst_early_turns_end_before_late_ones_begin(support):
+    events = []
+
+    async def ask():
+        await support.handle("I want to talk to a person", on_progress=lambda event, _: events.append(event))
+        events.append("replied")
+
+    await asyncio.gather(*(ask() for _ in range(100)))
+    assert events.count("replied") == events.count("concerns") == 100
+    assert events[: events.index("replied")].count("concerns") < 50
