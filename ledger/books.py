@@ -12,6 +12,7 @@ from sqlalchemy import bindparam as given
 from ..shop import Money
 from ..shop.database import Database, lock
 from .actions import LIVE, WAITING, Action, ActionStatus
+from .prepared import Query, change, fetch
 from .schema import actions, code_sends, conversations, handoffs, prepare, turns, updates
 
 T = TypeVar("T")
@@ -19,7 +20,6 @@ Row = sa.Row[*tuple[Any, ...]]
 
 _DAY = timedelta(days=1)
 
-# Statements on a turn's path are built once: building one costs more than running it.
 _conversation = conversations.select().where(conversations.c.id == given("conversation"))
 _is_waiting = sa.or_(*(actions.c.status == sa.literal_column(f"'{each}'") for each in WAITING))
 _holders = _conversation.with_only_columns(
@@ -34,6 +34,8 @@ _turn = turns.select().where(_is_turn)
 _set_turn = turns.update().where(_is_turn)
 _actions = sa.select(actions.c.record).order_by(actions.c.number)
 _actions_in = _actions.where(actions.c.conversation_id == given("conversation"))
+_actions_since = sa.select(actions.c.record).where(actions.c.updated_at >= given("since"))
+_by_key = _actions.where(actions.c.key == given("key"))
 _named_or_notable = _actions_in.where(
     (actions.c.status != "denied") | actions.c.decided | actions.c.id.in_(given("named", expanding=True))
 )
@@ -53,7 +55,7 @@ _set_action = _amend_action.where(actions.c.status != "executed")
 
 
 @cache
-def _actions_among(*statuses: ActionStatus) -> sa.Select[Any]:
+def _actions_among(*statuses: ActionStatus) -> Query:
     return _actions_in.where(sa.or_(*(actions.c.status == each for each in statuses)))
 
 
@@ -77,19 +79,19 @@ class Books:
     def holders(self, conversation_id: str) -> Row | None:
         """As `conversation`, with only `holder`, `taken_by`, and whether it `has_waiting` actions."""
         self.lock("conversation", conversation_id)
-        return self.connection.execute(_holders, {"conversation": conversation_id}).first()
+        return self._first(_holders, conversation=conversation_id)
 
     def peek(self, conversation_id: str) -> Row | None:
-        return self.connection.execute(_conversation, {"conversation": conversation_id}).first()
+        return self._first(_conversation, conversation=conversation_id)
 
     def add_conversation(self, conversation_id: str, **values: Any) -> None:
-        self.connection.execute(_add_conversation, {"id": conversation_id, **values})
+        change(self.connection, _add_conversation, id=conversation_id, **values)
 
     def set_conversation(self, conversation_id: str, *, held_by: str | None = None, **values: Any) -> bool:
         """With `held_by`, only if that holder still has it."""
         statement = _set_if_held if held_by else _set_conversation
         where = {"conversation": conversation_id, **({"held_by": held_by} if held_by else {})}
-        return bool(self.connection.execute(statement, where | values).rowcount)
+        return bool(change(self.connection, statement, **where, **values))
 
     def due(self, now: datetime, limit: int) -> list[str]:
         """Conversations that have background work, and that nobody holds."""
@@ -98,7 +100,7 @@ class Books:
         return list(self.connection.scalars(query))
 
     def turn(self, conversation_id: str, message_id: str) -> Row | None:
-        return self.connection.execute(_turn, {"conversation": conversation_id, "message": message_id}).first()
+        return self._first(_turn, conversation=conversation_id, message=message_id)
 
     def turns(self, conversation_id: str) -> Sequence[Row]:
         query = turns.select().where(turns.c.conversation_id == conversation_id).order_by(turns.c.number)
@@ -117,14 +119,15 @@ class Books:
         return not self.connection.scalar(sa.select(later))
 
     def add_turn(self, **values: Any) -> None:
-        self.connection.execute(_add_turn, values)
+        change(self.connection, _add_turn, **values)
 
     def set_turn(self, conversation_id: str, message_id: str, **values: Any) -> None:
-        self.connection.execute(_set_turn, {"conversation": conversation_id, "message": message_id, **values})
+        change(self.connection, _set_turn, conversation=conversation_id, message=message_id, **values)
 
     def actions(self, conversation_id: str | None = None, *, among: Sequence[ActionStatus] = ()) -> list[Action]:
-        query = _actions if conversation_id is None else _actions_among(*among) if among else _actions_in
-        return self._actions(query, conversation=conversation_id)
+        if conversation_id is None:
+            return self._actions(_actions)
+        return self._actions(_actions_among(*among) if among else _actions_in, conversation=conversation_id)
 
     def action_page(self, *, after: int, conversation_id: str | None) -> list[tuple[int, Action]]:
         query = _actions.add_columns(actions.c.number).where(actions.c.number > after).limit(500)
@@ -133,13 +136,14 @@ class Books:
 
     def notable_actions(self, conversation_id: str, named: Sequence[str]) -> list[Action]:
         """Leaves out plain denials, which a long conversation piles up, unless they are named."""
-        return self._actions(_named_or_notable, conversation=conversation_id, named=named)
+        rows = self.connection.scalars(_named_or_notable, {"conversation": conversation_id, "named": named})
+        return list(map(Action.model_validate, rows))
 
     def actions_since(self, seconds: float) -> list[Action]:
-        return self._actions(sa.select(actions.c.record).where(actions.c.updated_at >= seconds))
+        return self._actions(_actions_since, since=seconds)
 
     def by_key(self, key: str) -> Action | None:
-        return next(iter(self._actions(_actions.where(actions.c.key == key))), None)
+        return next(iter(self._actions(_by_key, key=key)), None)
 
     def on_order(self, customer_id: str, order_id: str, *, besides: str = "") -> list[Action]:
         return self._actions(_on_order, customer=customer_id, order=order_id, besides=besides)
@@ -176,9 +180,9 @@ class Books:
         }
         if new:
             names = ("id", "conversation_id", "customer_id", "order_id", "tool")
-            self.connection.execute(_add_action, row | {name: getattr(action, name) for name in names})
+            change(self.connection, _add_action, **row, **{name: getattr(action, name) for name in names})
         else:
-            self.connection.execute(_amend_action if amending else _set_action, row | {"action": action.id})
+            change(self.connection, _amend_action if amending else _set_action, **row, action=action.id)
 
     def handoffs(self, *, handoff_id: str | None = None, closed: bool = False) -> list[dict[str, Any]]:
         query = sa.select(handoffs.c.record, conversations.c.taken_by).order_by(handoffs.c.number)
@@ -214,8 +218,11 @@ class Books:
         self.connection.execute(code_sends.insert(), {"recipient": recipient, "sent_at": now.timestamp()})
         return True
 
-    def _actions(self, query: sa.Select[Any], **values: Any) -> list[Action]:
-        return [Action.model_validate(row[0]) for row in self.connection.execute(query, values).all()]
+    def _actions(self, query: Query, **values: Any) -> list[Action]:
+        return [Action.model_validate(row.record) for row in fetch(self.connection, query, **values)]
+
+    def _first(self, query: Query, **values: Any) -> Row | None:
+        return next(iter(fetch(self.connection, query, **values)), None)
 
 
 class Ledger:

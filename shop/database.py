@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import anyio
 import sqlalchemy as sa
@@ -35,7 +35,9 @@ class Database:
         if self.is_sqlite:
             address = address.update_query_dict({"timeout": str(_LOCK_WAIT_SECONDS), **address.query})
             arguments = {"check_same_thread": False, "isolation_level": None}
-            self._engine = sa.create_engine(address, poolclass=sa.StaticPool, connect_args=arguments, **shared)
+            self._engine = sa.create_engine(
+                address, poolclass=sa.StaticPool, connect_args=arguments, paramstyle="named", **shared
+            )
             sa.event.listen(self._engine, "connect", _make_durable)
         elif address.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
             defaults = {"connect_timeout": "5", "options": f"-c lock_timeout={_LOCK_WAIT_SECONDS}s"}
@@ -89,9 +91,9 @@ class Database:
                     return work(connection)
             connection = self._only_connection = self._only_connection or self._engine.connect()
             with connection.begin():
-                cast(sqlite3.Connection, connection.connection.dbapi_connection).execute(opening)
+                connection.connection.execute(opening)
                 return work(connection)
-        except (sa.exc.DBAPIError, sqlite3.Error) as error:
+        except (sa.exc.DBAPIError, self._engine.dialect.loaded_dbapi.Error) as error:
             if self._only_connection:  # A COMMIT that failed may have left its transaction open.
                 with suppress(sqlite3.Error):
                     self._only_connection.connection.rollback()
@@ -102,7 +104,7 @@ class Database:
 def lock(connection: sa.Connection, name: str) -> None:
     """Held until the transaction ends."""
     if connection.dialect.name == "postgresql":
-        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", (f"casework {name}",))
+        connection.connection.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", (f"casework {name}",))
 
 
 def _to_stored_json(value: object) -> str:
