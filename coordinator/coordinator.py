@@ -36,7 +36,8 @@ from .concerns import grounded, new_concern, uncovered
 from .deliveries import Delivery
 from .identify import Verifier
 from .intake import take_turn
-from .message import InputError, check_id, clean, own_words
+from .message import InputError, check_id, clean
+from .own_words import own_words
 from .received import report_return
 from .replies import Replies
 from .session import Message

@@ -16,10 +16,11 @@ from ..subagents.engines.protocol import Meter, Part, Reading
 from ..subagents.wording import is_quoted_from
 from . import mail
 from .concerns import followed_up, grounded, money_in, new_concern, uncovered
+from .consent import read_answer
 from .fan_out import Crew
 from .identify import claimed_email, is_only_about_identity, wants_new_code
-from .message import own_words, read_answer
 from .outcome import Outcome, handed_off, quoted
+from .own_words import own_words
 from .session import Session
 from .setup import Setup
 from .standing import CONFIRMATION_LIFETIME, ending, needs_code

@@ -12,20 +12,9 @@ from .books import Books
 from .schema import actions
 
 CSV_COLUMNS = (
-    *(
-        "id",
-        "created_at",
-        "updated_at",
-        "conversation_id",
-        "customer_id",
-        "verified_by",
-        "subagent",
-        "tool",
-        "order_id",
-    ),
-    *("status", "amount", "currency", "requested", "eligible", "consent", "decided_by", "policy_version", "key"),
-    *("reference", "asked", "arguments", "verdicts", "decision", "evidence"),
-)
+    "id created_at updated_at conversation_id customer_id verified_by subagent tool order_id status amount currency requested "
+    "eligible consent decided_by policy_version key reference asked arguments verdicts decision evidence"
+).split()
 
 
 def audit_page(books: Books, *, after: int, customer_id: str | None = None) -> list[tuple[int, dict[str, Any]]]:

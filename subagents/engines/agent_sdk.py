@@ -19,19 +19,7 @@ from .claude import ClaudeEngine
 from .protocol import Meter
 from .sdk_run import SdkRun
 
-_INHERITED = (
-    *(
-        "PATH",
-        "LANG",
-        "TZ",
-        "SYSTEMROOT",
-        "HTTPS_PROXY",
-        "HTTP_PROXY",
-        "NO_PROXY",
-        "NODE_EXTRA_CA_CERTS",
-        "SSL_CERT_FILE",
-    ),
-)
+_INHERITED = "PATH LANG TZ SYSTEMROOT HTTPS_PROXY HTTP_PROXY NO_PROXY NODE_EXTRA_CA_CERTS SSL_CERT_FILE".split()
 _SWITCHES = {
     "CLAUDE_CODE_SIMPLE": "0",  # With it on, hooks are skipped.
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
