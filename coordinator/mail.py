@@ -7,12 +7,14 @@ from collections.abc import Sequence
 
 import anyio
 
+from ..gates.context import Context
 from ..ledger import Action
 from ..shop import Customer
 from ..shop.protocols import Mail
 from ..subagents.answers import Notice
-from .identify import CODES_PER_HOUR, new_challenge
+from .identify import CODES_PER_HOUR, Identity, new_challenge, wants_new_code
 from .setup import Setup
+from .standing import needs_code
 from .state import State
 
 logger = logging.getLogger("casework")
@@ -20,11 +22,42 @@ logger = logging.getLogger("casework")
 _MAIL_SECONDS = 10
 
 
-def how_to_prove(setup: Setup) -> str:
-    return "identity.ask" if isinstance(setup.shop, Mail) else "identity.sign_in"
+async def ask_for_proof(setup: Setup, state: State, owner: str | None, *, anew: bool) -> Notice:
+    """Sends a code to the address that a guest has claimed, unless the last one still works."""
+    if not state.claim:
+        return Notice("identity.ask" if isinstance(setup.shop, Mail) else "identity.sign_in")
+    if (sent := state.challenge) and sent.tries_left and sent.expires_at > setup.clock() and not anew:
+        return Notice("identity.remind")
+    return await _send_identity_code(setup, state, state.claim, owner)
 
 
-async def send_identity_code(setup: Setup, state: State, email: str, owner: str | None) -> Notice:
+async def send_about(
+    setup: Setup, state: State, identity: Identity, context: Context, actions: Sequence[Action]
+) -> list[Notice]:
+    """Notice of a turn's changes, and a code for those that wait for one. Returns what the reply says of the code."""
+    tools = {name: tool for each in setup.subagents.values() for name, tool in each.grant.tools.items()}
+    notified = [each for each in actions if each.status == "executed" and getattr(tools[each.tool], "notifies", False)]
+    coded = list(filter(needs_code, actions))
+    stale = not state.challenge or state.challenge.action_ids != tuple(action.id for action in coded)
+    new_code = coded and (stale or wants_new_code(identity.text))
+    if (notified or new_code) and (customer := await context.records.customer()):
+        for action in notified:
+            notice = Notice("mail.changed", {"what": setup.replies.describe(action)})
+            await _sent_by(context.deadline, _start(setup, customer, notice))
+        if new_code:
+            return [await _send_change_code(setup, state, customer, coded, context.deadline)]
+    return [Notice("identity.remind")] if coded and not new_code and not identity.code else []
+
+
+async def send_to(setup: Setup, customer_id: str, notice: Notice) -> bool:
+    try:
+        customer = await setup.records(customer_id).customer()
+    except Exception:
+        return False
+    return customer is None or await _send(setup, customer, notice)
+
+
+async def _send_identity_code(setup: Setup, state: State, email: str, owner: str | None) -> Notice:
     """The answer is the same whether or not the address has an account."""
     if not isinstance(setup.shop, Mail):
         return Notice("identity.sign_in")
@@ -45,7 +78,7 @@ async def send_identity_code(setup: Setup, state: State, email: str, owner: str 
     return Notice("identity.code_sent", {"email": email})
 
 
-async def send_change_code(
+async def _send_change_code(
     setup: Setup, state: State, customer: Customer, actions: Sequence[Action], until: float
 ) -> Notice:
     if not await _within_allowance(setup, customer.id):
@@ -54,18 +87,6 @@ async def send_change_code(
     what = "; ".join(map(setup.replies.describe, actions))
     sent = await _sent_by(until, _start(setup, customer, Notice("mail.change_code", {"code": code, "what": what})))
     return Notice("code.sent" if sent else "code.unavailable")
-
-
-async def send_notice(setup: Setup, customer: Customer, action: Action, until: float) -> None:
-    await _sent_by(until, _start(setup, customer, Notice("mail.changed", {"what": setup.replies.describe(action)})))
-
-
-async def send_to(setup: Setup, customer_id: str, notice: Notice) -> bool:
-    try:
-        customer = await setup.records(customer_id).customer()
-    except Exception:
-        return False
-    return customer is None or await _send(setup, customer, notice)
 
 
 async def _within_allowance(setup: Setup, recipient: str) -> bool:

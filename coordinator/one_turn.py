@@ -40,14 +40,14 @@ _HOW_TO_SEND = re.compile(
 
 class OneTurn:
     def __init__(self, setup: Setup, session: Session, records: Records, seconds: float) -> None:
-        self._setup, self._session, self._records = setup, session, records
+        self._setup, self._session = setup, session
         self._state, self._identity = session.hold.state, session.identity
         self._proven = self._identity.customer_id is not None
         # Subagents stop first, so that a write that has begun can end, and the reply be stored, in time.
         hold, ends = session.hold, anyio.current_time() + seconds
-        work_ends, self._shop_ends = ends - setup.deadline * 0.15, ends - setup.deadline * 0.05
+        work_ends, shop_ends = ends - setup.deadline * 0.15, ends - setup.deadline * 0.05
         context = setup.context(
-            hold.conversation_id, hold.holder, records, self._identity.verified_by, turn_ends=self._shop_ends
+            hold.conversation_id, hold.holder, records, self._identity.verified_by, turn_ends=shop_ends
         )
         meter = Meter(setup.telemetry, call_seconds=setup.deadline / 3)
         self._crew = Crew(setup, context, meter, work_ends)
@@ -103,7 +103,8 @@ class OneTurn:
             consents = [each for each in self._consents if each.action.concern_id in self._to_work]
             for outcome in await self._crew.work(list(self._to_work.values()), consents):
                 self._end(self._patient(outcome))
-            await self._send_mail()
+            actions = [action for outcome in self._outcomes.values() for action in outcome.actions]
+            self._closing += await mail.send_about(self._setup, state, self._identity, self._crew.context, actions)
         else:
             await self._ask_for_proof()
         if not (self._outcomes or self._opening or self._closing or (self._proven and state.news)):
@@ -286,30 +287,7 @@ class OneTurn:
         lapsed = not self._outcomes and not self._opening and bool(state.waiting)
         if not (self._to_work or lapsed or (email and not self._outcomes)) or self._identity.code:
             return
-        challenge = state.challenge
-        live = challenge and challenge.tries_left and challenge.expires_at > self._setup.clock()
-        if state.claim and (not live or state.claim != previous or wants_new_code(text)):
-            self._closing.append(
-                await mail.send_identity_code(self._setup, state, state.claim, self._session.hold.owner)
-            )
-        else:
-            self._closing.append(Notice("identity.remind" if state.claim else mail.how_to_prove(self._setup)))
-
-    async def _send_mail(self) -> None:
-        actions = [action for outcome in self._outcomes.values() for action in outcome.actions]
-        tools = {name: tool for each in self._setup.subagents.values() for name, tool in each.grant.tools.items()}
-        notified = [
-            each for each in actions if each.status == "executed" and getattr(tools[each.tool], "notifies", False)
-        ]
-        coded, challenge = list(filter(needs_code, actions)), self._state.challenge
-        stale = not challenge or challenge.action_ids != tuple(action.id for action in coded)
-        new_code = coded and (stale or wants_new_code(self._identity.text))
-        if (notified or new_code) and (customer := await self._records.customer()):
-            for action in notified:
-                await mail.send_notice(self._setup, customer, action, self._shop_ends)
-            if new_code:
-                self._closing.append(
-                    await mail.send_change_code(self._setup, self._state, customer, coded, self._shop_ends)
-                )
-        if coded and not new_code and not self._identity.code:
-            self._closing.append(Notice("identity.remind"))
+        owner, new_claim = self._session.hold.owner, state.claim != previous
+        self._closing.append(
+            await mail.ask_for_proof(self._setup, state, owner, anew=new_claim or wants_new_code(text))
+        )

@@ -127,6 +127,9 @@ class Assignment:
         """All that its hooks and its reads told it."""
         return "\n".join([*self.context, *(result.text for result in self.dispatcher.results if result.value)])
 
+    def ran_into(self, cause: str) -> bool:
+        return any(result.verdicts[0].cause == cause for result in self.dispatcher.results)
+
     def writes(self, concern: Concern) -> list[Result]:
         return [
             result for result in self.dispatcher.results if result.action and result.action.concern_id == concern.id
