@@ -96,27 +96,27 @@ def time_all(bench: Bench, rounds: int) -> dict[str, dict[str, float]]:
     return {name: {key: round(median(values), 1) for key, values in each.items()} for name, each in samples.items()}
 
 
-def peak_memory(peers: Path, scratch: Path, name: str, enough: float, core: int) -> tuple[float, bool]:
+def peak_memory(peers: Path, scratch: Path, name: str, latency_ms: int, enough: float, core: int) -> tuple[float, bool]:
     """In a fresh process. Also says whether it was stopped for passing `enough` megabytes."""
     say(f"{AT_ONCE} conversations at once: {name}")
     with ExitStack() as stack:
         bench = Bench(stack, peers, scratch)
         found = bench.run(
-            bench.worker(name, core), latency_ms=LATENCY_MS, count=AT_ONCE, at_once=True, enough_mb=enough
+            bench.worker(name, core), latency_ms=latency_ms, count=AT_ONCE, at_once=True, enough_mb=enough
         )
     if not found["stopped"] and found["calls"] != CALLS[name]:
         say(f"{name} made {found['calls']:.2f} calls a request, so its peak includes retries")
     return round(found["peak_mb"], 1), found["stopped"]
 
 
-def measure_memory(peers: Path, scratch: Path, *, quick: bool) -> dict[str, tuple[float, bool]]:
+def measure_memory(peers: Path, scratch: Path, latency_ms: int, *, quick: bool) -> dict[str, tuple[float, bool]]:
     """Only the leanest framework counts, so a quick run stops one that can no longer be it, and uses two cores."""
     names, peaks = iter(("casework", *FRAMEWORKS)), {}
 
     def lane(core: int) -> None:
         for name in names:
             known = [peaks[each][0] for each in FRAMEWORKS if quick and each in peaks]
-            peaks[name] = peak_memory(peers, scratch, name, min(known, default=math.inf), core)
+            peaks[name] = peak_memory(peers, scratch, name, latency_ms, min(known, default=math.inf), core)
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(lane, (-1, 0) if quick else (-1,)))
@@ -140,6 +140,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="fewer rounds, and memory runs cut short")
     parser.add_argument("--json", action="store_true")
+    parser.add_argument(
+        "--memory-latency",
+        type=int,
+        default=LATENCY_MS,
+        metavar="MS",
+        help="a model call's time while memory is measured",
+    )
     parser.add_argument("--venv", type=Path, default=PARTS / ".venv", help="where the peers are installed")
     options = parser.parse_args()
     peers = install_peers(options.venv.resolve())
@@ -150,7 +157,7 @@ def main() -> None:
             bench = Bench(stack, peers, scratch)
             (scratch / "lent.json").write_text(bench.start(sys.executable, "ours.py", core=None).stdout.read(), "utf-8")
             stacks = time_all(bench, 5 if options.quick else 21)
-        for name, peak in measure_memory(peers, scratch, quick=options.quick).items():
+        for name, peak in measure_memory(peers, scratch, options.memory_latency, quick=options.quick).items():
             stacks[name]["peak_mb"], stacks[name]["stopped_at_peak"] = peak
 
     found = ratios(stacks)

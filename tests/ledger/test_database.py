@@ -1,9 +1,11 @@
 import sqlite3
 from contextlib import closing
 
+import psycopg
 import pytest
 
 from casework.coordinator import StorageError
+from casework.ledger import Ledger
 
 
 async def test_a_database_that_fails_before_the_write_is_recorded_moves_no_money(start, shop, database, tmp_path):
@@ -24,3 +26,19 @@ async def test_a_file_that_is_no_database_is_named_and_left_alone(start, tmp_pat
     with pytest.raises(StorageError, match=r"notes\.txt"):
         await start(database=f"sqlite:///{path}")
     assert path.read_text() == "not a database, " * 20
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+async def test_a_connection_lost_in_a_transaction_is_a_storage_error_and_the_next_one_works(database):
+    def lose_it(books):
+        books.add_conversation("lost", state={}, held_until=0)
+        own = books.connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
+        with psycopg.connect(database) as other:
+            other.execute("SELECT pg_terminate_backend(%s, 30000)", [own])
+        books.peek("lost")
+
+    with closing(Ledger(database)) as ledger:
+        await ledger.open()
+        with pytest.raises(StorageError):
+            await ledger.transact(lose_it)
+        assert await ledger.read(lambda books: books.peek("lost")) is None
