@@ -186,19 +186,24 @@ class Dispatcher:
         return cleared
 
     async def _evidence(self, tool: WriteTool, concern: Concern, order: Order | None) -> Evidence:
-        records = self._context.records
+        records, gates = self._context.records, frozenset(name for name, _ in self._grant.gates[tool.name])
+        if "balance_covers" in gates and records.money_moved:
+            # An earlier write of this turn may have paid into a gift card, and only the shop knows.
+            records = records.afresh(self._context.clock())
+            order = order and await records.order(order.id)
         if (customer := await records.customer()) is None:
             raise LookupError("the verified customer is gone")
         wanted = {line.product_id for line in order.lines} if order and tool.needs_products else set()
         products = [product for each in sorted(wanted) if (product := await records.product(each))]
-        gates = frozenset(name for name, _ in self._grant.gates[tool.name])
         return Evidence(customer, concern, order, tuple(products), (), records.read_at, records.read_at, gates)
 
     async def _execute(self, cleared: Cleared) -> Result:
         tool, value = cleared.tool, None
         if cleared.write:
             write, evidence = cleared.write
-            result = _written(tool, await write.attempt(evidence, cleared.verdicts, cleared.previewed))
+            action = await write.attempt(evidence, cleared.verdicts, cleared.previewed)
+            self._context.records.money_moved |= write.tool.moves_money and action.status == "executed"
+            result = _written(tool, action)
         else:
             assert isinstance(tool, ReadTool)
             with self._reading(cleared):

@@ -33,11 +33,16 @@ class Records:
         self.customer_id = customer_id
         self.read_at = read_at
         self.orders_seen: dict[str, Order] = {}
+        self.money_moved = False
+        """By a write, since `read_at`."""
         self._shop, self._seconds = shop, seconds
         self._failures = Counter[tuple[str, str | None]]()
         self._shown: list[tuple[BaseModel, JsonValue]] = []
         self._fetched: dict[tuple[str, str | None], Any] = {}
         self._fetching: defaultdict[tuple[str, str | None], asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def afresh(self, now: datetime) -> "Records":
+        return Records(self._shop, self.customer_id, now, seconds=self._seconds)
 
     async def customer(self) -> Customer | None:
         if (customer_id := self.customer_id) is None:

@@ -92,6 +92,20 @@ async def test_two_charges_in_one_turn_cannot_overdraw_a_gift_card(gated, shop):
     assert "holds $7.00, less than $18.00" in results[1].text
 
 
+async def test_what_a_turn_pays_into_a_gift_card_can_be_spent_in_it(gated, shop):
+    for order_id, price in ("dear", 60), ("cheap", 15):
+        line = Line(id="L1", name="kettle", price=Money.of(price, "USD"), product_id="kettle", variant_id="kettle-1")
+        await shop.add(an_order(order_id, price, charges=1, status="pending", lines=[line]))
+    dispatcher = await verified(await gated(change_order_items="method_is, one_of: [saved]"), "order_change")
+    results = [
+        await dispatcher.call("change_order_items", **COPPER | {"order_id": each}, method_id="gift")
+        for each in ("cheap", "dear", "cheap")
+    ]
+    assert list(map(cause, results)) == ["low_balance", "executed", "executed"]
+    gift_card = next(each for each in (await shop.customer("C-48213")).payment_methods if each.id == "gift")
+    assert gift_card.balance == Money.of(25 + 12 - 33, "USD")
+
+
 async def test_a_shop_without_the_gates_never_gets_their_keywords(gated, shop):
     cancel, change = shop.cancel_order, shop.change_items
 
