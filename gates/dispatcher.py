@@ -187,12 +187,10 @@ class Dispatcher:
 
     async def _evidence(self, tool: WriteTool, concern: Concern, order: Order | None) -> Evidence:
         records, gates = self._context.records, frozenset(name for name, _ in self._grant.gates[tool.name])
-        if "balance_covers" in gates and records.money_moved:
-            # An earlier write of this turn may have paid into a gift card, and only the shop knows.
-            records = records.afresh(self._context.clock())
-            order = order and await records.order(order.id)
         if (customer := await records.customer()) is None:
             raise LookupError("the verified customer is gone")
+        if "balance_covers" in gates and records.money_moved:
+            customer = await records.with_top_ups(customer)
         wanted = {line.product_id for line in order.lines} if order and tool.needs_products else set()
         products = [product for each in sorted(wanted) if (product := await records.product(each))]
         return Evidence(customer, concern, order, tuple(products), (), records.read_at, records.read_at, gates)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import anyio
 from pydantic import BaseModel, JsonValue
 
-from ..shop import Customer, Order, Product, Shop
+from ..shop import Customer, Order, PaymentMethod, Product, Shop
 from ..shop.protocols import Fulfilment
 from ..telemetry import located
 from .iso_dates import iso_dates
@@ -41,13 +41,17 @@ class Records:
         self._fetched: dict[tuple[str, str | None], Any] = {}
         self._fetching: defaultdict[tuple[str, str | None], asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    def afresh(self, now: datetime) -> "Records":
-        return Records(self._shop, self.customer_id, now, seconds=self._seconds)
-
     async def customer(self) -> Customer | None:
         if (customer_id := self.customer_id) is None:
             return None
         return await self._once(("customer", None), lambda: self._shop.customer(customer_id))
+
+    async def with_top_ups(self, customer: Customer) -> Customer:
+        """Asks again for gift cards that a write may have paid into. Only a rise counts: the gates take off the charges."""
+        latest = await self._in_time(("customer", None), lambda: self._shop.customer(customer.id))
+        now = {each.id: each for each in (latest or customer).payment_methods}
+        methods = (max(x, now.get(x.id, x), key=_balance) for x in customer.payment_methods)
+        return customer.model_copy(update={"payment_methods": tuple(methods)})
 
     async def orders(self, item: str | None = None) -> list[Order]:
         """The newest orders, or the newest that hold an item."""
@@ -104,3 +108,7 @@ class Records:
             logger.error("The shop's `%s` must give %s records, not %s", key[0], expected.__name__, wrong[0])
             raise TypeError(wrong[0])
         return found
+
+
+def _balance(method: PaymentMethod) -> int:
+    return method.balance.minor if method.balance else 0
