@@ -14,10 +14,11 @@ from ..ledger import Action, Facts
 from ..shop import Money
 from ..subagents.answers import Notice
 from ..subagents.loader import Subagent
-from ..subagents.yaml_file import YamlFile, read_text, unknown
+from ..subagents.yaml_file import DefinitionError, YamlFile, read_text, unknown
 
 DEFAULTS = Path(__file__).with_name("replies.yaml")
 
+_FILE_NAME = re.compile(r"(?i)replies\.ya?ml")
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
@@ -26,7 +27,10 @@ class Replies:
         tools = {name: tool for subagent in subagents for name, tool in subagent.grant.tools.items()}
         self._doing = {name: tool.doing for name, tool in tools.items()}
         self._templates = dict(_defaults())
-        if directory is not None and (path := Path(directory, DEFAULTS.name)).exists():
+        paths = [x for x in Path(directory).iterdir() if _FILE_NAME.fullmatch(x.name)] if directory is not None else []
+        if len(paths) > 1:
+            raise DefinitionError(f"{directory}: holds {' and '.join(sorted(x.name for x in paths))}; keep one")
+        for path in paths:
             self._templates |= _overrides(path, tools)
 
     def render(self, notice: Notice) -> str:

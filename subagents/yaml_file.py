@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.reader import ReaderError
 
 from ..gates.any_case import as_in
 
@@ -45,7 +46,11 @@ class YamlFile:
         except MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             problem = str(error.problem).partition(" with value")[0]
-            raise DefinitionError(f"{path}:{line}: {problem}") from error
+            hint = "; a colon has a no-break space after it, so retype that" if ":\xa0" in text else ""
+            raise DefinitionError(f"{path}:{line}: {problem}{hint}") from error
+        except ReaderError as error:
+            line = text.count("\n", 0, error.position) + 1
+            raise DefinitionError(f"{path}:{line}: remove the control character U+{error.character:04X}") from error
         except (YAMLError, RecursionError, ValueError) as error:
             raise DefinitionError(f"{path}:1: not readable as YAML ({type(error).__name__})") from error
 

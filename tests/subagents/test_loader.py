@@ -86,3 +86,19 @@ def test_letter_case_semicolons_and_blank_rows_change_nothing(agents, retype):
         path.unlink()
         path.with_name(retype(path.name)).write_text(retype(text).replace("\n", "\n\n"))
     assert read() == before
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("locale: de_DE\nask.address: \x1b[32mWo?", r"Replies.YML:2: remove the control character U\+001B"),
+        ("locale:\xa0de_DE\nask.address: Wo?", "Replies.YML:2: .*no-break space"),
+    ],
+)
+async def test_a_replies_file_is_read_under_any_spelling_and_its_faults_are_named(start, agents, text, cause):
+    (agents / "Replies.YML").write_text(text, "utf-8")
+    with pytest.raises(DefinitionError, match=cause):
+        await start(agents=agents)
+    (agents / "replies.yaml").touch()
+    with pytest.raises(DefinitionError, match="keep one"):
+        await start(agents=agents)
