@@ -1,14 +1,13 @@
 """The JSON API. Each route says which kinds of caller it takes."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Path, Request, Security
-from fastapi.exceptions import RequestValidationError
-from fastapi.security import HTTPBearer
+from fastapi import APIRouter, Depends, Path, Request
+from fastapi.openapi.models import HTTPBearer
+from fastapi.security.base import SecurityBase
 from starlette.exceptions import HTTPException
 
-from ...coordinator import Coordinator, DecisionError, InputError, NotFoundError, ShopUnavailableError
+from ...coordinator import Coordinator
 from ...coordinator.deliveries import Delivery
 from ...coordinator.message import MAX_CHARACTERS
 from ...coordinator.supervisor import Supervisor
@@ -19,7 +18,6 @@ from . import models
 from .access import GUEST_PREFIX, Caller, new_guest
 from .streaming import stream_turn
 
-_BEARER = HTTPBearer(auto_error=False, description="A customer's JWT, a guest's token, or a supervisor's token.")
 _PROBLEM = {
     "description": "A problem",
     "content": {"application/problem+json": {"schema": models.Problem.model_json_schema()}},
@@ -40,14 +38,20 @@ async def _support(request: Request) -> Coordinator:
 Support = Annotated[Coordinator, Depends(_support)]
 
 
-async def _caller(request: Request, _: Annotated[object, Security(_BEARER)]) -> Caller:
-    caller: Caller | None = request.scope["casework.caller"]
-    if caller is None:
-        raise HTTPException(401, "a valid bearer token is required", {"www-authenticate": "Bearer"})
-    return caller
+class _Bearer(SecurityBase):
+    """The guard has read the token. This requires one, and describes it in the schema."""
+
+    scheme_name = "HTTPBearer"
+    model = HTTPBearer(description="A customer's JWT, a guest's token, or a supervisor's token.")
+
+    async def __call__(self, request: Request) -> Caller:
+        caller: Caller | None = request.scope["casework.caller"]
+        if caller is None:
+            raise HTTPException(401, "a valid bearer token is required", {"www-authenticate": "Bearer"})
+        return caller
 
 
-Anyone = Annotated[Caller, Depends(_caller)]
+Anyone = Annotated[Caller, Depends(_Bearer())]
 
 
 async def _staff(caller: Anyone) -> str:
@@ -64,7 +68,7 @@ Deciding = Annotated[Supervisor, Depends(_deciding)]
 _STAFF_ONLY = [Depends(_staff)]
 
 
-async def _customer_in(conversation_id: PathId, caller: Anyone, support: Support) -> str | None:
+async def _customer_in(conversation_id: str, caller: Caller, support: Coordinator) -> str | None:
     """The signed-in customer, or None for the conversation's guest. Someone else's conversation looks like a missing one."""
     if caller.kind == "supervisor":
         raise HTTPException(403, "a supervisor cannot write as a customer")
@@ -98,13 +102,10 @@ async def start_guest_conversation() -> models.GuestConversation:
     responses={200: {"content": {"text/event-stream": {}}}},
 )
 async def send_message(
-    conversation_id: PathId,
-    message: models.NewMessage,
-    customer_id: Annotated[str | None, Depends(_customer_in)],
-    support: Support,
-    request: Request,
+    conversation_id: PathId, message: models.NewMessage, caller: Anyone, support: Support, request: Request
 ) -> Any:
     """With `Accept: text/event-stream`: `concerns`, `subagent_started`, `subagent_finished`, then `turn` or `error`."""
+    customer_id = await _customer_in(conversation_id, caller, support)
     if len(message.text) > MAX_CHARACTERS:
         raise HTTPException(413, f"the message is over {MAX_CHARACTERS:,} characters")
 
@@ -124,9 +125,8 @@ async def send_message(
 async def read_conversation(conversation_id: PathId, caller: Anyone, support: Support) -> models.Conversation:
     """Messages, replies and later updates. Once a guest's proof has run out, the private ones are left out."""
     exists, owner = await support.owner_of(conversation_id)
-    if not {"supervisor": exists, "customer": owner == caller.name, "guest": conversation_id == caller.name}[
-        caller.kind
-    ]:
+    may_read = {"supervisor": exists, "customer": owner == caller.name, "guest": conversation_id == caller.name}
+    if not may_read[caller.kind]:
         raise HTTPException(404, "you have no such conversation")
     customer_id = None if caller.kind == "guest" else owner
     lines = await support.transcript(conversation_id, customer_id=customer_id)
@@ -193,20 +193,3 @@ async def redeliver(conversation_id: PathId, support: Support) -> None:
 async def shop_event(request: Request, support: Support) -> None:
     """For the payment provider's webhooks, which carry its signature in place of a token."""
     await support.shop_event(await request.body(), request.headers)
-
-
-def describe_error(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
-    match error:
-        case HTTPException():
-            return error.status_code, error.detail, error.headers
-        case RequestValidationError():
-            faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
-            return 422, "; ".join(faults).encode(errors="replace").decode(), None
-        case NotFoundError():
-            return 404, str(error), None
-        case DecisionError():
-            return 409, str(error), None
-        case InputError():
-            return 422, str(error), None
-    failing = "shop" if isinstance(error, ShopUnavailableError) else "database"
-    return 503, f"the {failing} cannot be used just now; it is safe to repeat the request", {"retry-after": "5"}

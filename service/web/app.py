@@ -1,6 +1,7 @@
 """Puts the application together, and turns casework's errors into problem+json."""
 
 import logging
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 
@@ -9,11 +10,11 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
-from ...coordinator import Coordinator, DecisionError, InputError, ShopUnavailableError, StorageError
+from ...coordinator import Coordinator, DecisionError, InputError, NotFoundError, ShopUnavailableError, StorageError
 from ...shop.sample import SampleShop
 from . import api, chat, console
 from .access import Access
-from .guard import Guard, problem
+from .guard import COME_BACK, Guard, problem
 
 logger = logging.getLogger("casework")
 
@@ -44,14 +45,31 @@ def create_app(
     app.mount("/console/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for error in HTTPException, RequestValidationError, InputError, DecisionError, ShopUnavailableError, StorageError:
         app.add_exception_handler(error, _answer_error)
-    app.add_middleware(Guard, access=access, messages_per_minute=messages_per_minute, messages_at_once=messages_at_once)
+    app.add_middleware(Guard, access, messages_per_minute, messages_at_once)
     return app
 
 
 async def _answer_error(request: Request, error: Exception) -> Response:
-    status, detail, headers = api.describe_error(error)
-    if isinstance(error, ShopUnavailableError | StorageError):
+    status, detail, headers = _described(error)
+    if status == 503:
         logger.error("%s", error)
     if "text/html" in request.headers.get("accept", "") and "/console" in request.url.path:
         return console.error_page(request, status, detail)
     return problem(status, detail, headers)
+
+
+def _described(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
+    match error:
+        case HTTPException():
+            return error.status_code, error.detail, error.headers
+        case RequestValidationError():
+            faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
+            return 422, "; ".join(faults).encode(errors="replace").decode(), None
+        case NotFoundError():
+            return 404, str(error), None
+        case DecisionError():
+            return 409, str(error), None
+        case InputError():
+            return 422, str(error), None
+    failing = "shop" if isinstance(error, ShopUnavailableError) else "database"
+    return 503, f"the {failing} cannot be used just now; it is safe to repeat the request", COME_BACK

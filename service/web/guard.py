@@ -8,8 +8,8 @@ from http import HTTPStatus
 
 import anyio
 from opentelemetry import context, propagate, trace
-from starlette.datastructures import Headers, MutableHeaders
-from starlette.requests import HTTPConnection
+from starlette.datastructures import Headers
+from starlette.requests import cookie_parser
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -17,17 +17,17 @@ from .access import SESSION_COOKIE, Access
 
 logger = logging.getLogger("casework")
 
-MAX_BODY_BYTES = 128 * 1024
+COME_BACK = {"retry-after": "5"}
 
-_TOO_LARGE = f"the body is over {MAX_BODY_BYTES:,} bytes"
+_MAX_BODY_BYTES = 128 * 1024
+_TOO_LARGE = f"the body is over {_MAX_BODY_BYTES:,} bytes"
 _BODY_SECONDS = 10
-_COME_BACK = {"retry-after": "5"}
-_HEADERS = {
-    "content-security-policy": "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
-    "x-content-type-options": "nosniff",
-    "referrer-policy": "same-origin",
-    "cache-control": "no-store",
-}
+_HEADERS = (
+    (b"content-security-policy", b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cache-control", b"no-store"),
+)
 
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
@@ -50,20 +50,11 @@ class Guard:
             nonlocal started
             if message["type"] == "http.response.start":
                 started = True
-                MutableHeaders(scope=message).update(_HEADERS)
+                message["headers"] = [*message.get("headers", ()), *_HEADERS]
             await send(message)
 
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        scope["casework.caller"] = self._access.caller(token.strip()) if scheme.lower() == "bearer" else None
-        if refusal := self._over_rate(scope):
-            return await refusal(scope, receive, send_guarded)
-        if not isinstance(body := await _read(headers, receive), bytes):
+        if not isinstance(body := await self._screen(scope, headers, receive), bytes):
             return await body(scope, receive, send_guarded)
-        is_message = scope["path"].endswith("/messages") and scope["casework.caller"] is not None
-        if is_message and self._room <= 0:
-            busy = problem(503, "too many messages are being answered; it is safe to repeat this one", _COME_BACK)
-            return await busy(scope, receive, send_guarded)
-        self._room -= is_message
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
@@ -73,32 +64,49 @@ class Guard:
         traced = trace.get_current_span().get_span_context().is_valid
         attached = context.attach(context.get_current() if traced else propagate.extract(headers))
         try:
-            await self._app(scope, replay, send_guarded)
+            await (self._take_turn if _is_turn(scope) else self._app)(scope, replay, send_guarded)
         except Exception as error:  # Its text may hold a customer's details, so the server must not log it.
             logger.error("A request failed with %s", type(error).__name__)
             if not started:
-                await problem(500, "something went wrong; it is safe to repeat the request")(
-                    scope, receive, send_guarded
-                )
+                failure = problem(500, "something went wrong; it is safe to repeat the request")
+                await failure(scope, receive, send_guarded)
         finally:
-            if is_message and (turn := scope.get("casework.streamed")):  # It goes on after its caller has hung up.
-                turn.add_done_callback(self._make_room)
-            elif is_message:
-                self._make_room()
             context.detach(attached)
         return None
+
+    async def _screen(self, scope: Scope, headers: Headers, receive: Receive) -> bytes | JSONResponse:
+        """The request's body, or its refusal."""
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        scope["casework.caller"] = self._access.caller(token.strip()) if scheme.lower() == "bearer" else None
+        body = self._over_rate(scope, headers) or await _read(headers, receive)
+        if isinstance(body, bytes) and _is_turn(scope) and self._room <= 0:
+            # Left open, the connection would be timing out just as its caller came back on it.
+            closing = COME_BACK | {"connection": "close"}
+            return problem(503, "too many messages are being answered; it is safe to repeat this one", closing)
+        return body
+
+    async def _take_turn(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._room -= 1
+        try:
+            await self._app(scope, receive, send)
+        finally:
+            if turn := scope.get("casework.streamed"):  # It goes on after its caller has hung up.
+                turn.add_done_callback(self._make_room)
+            else:
+                self._make_room()
 
     def _make_room(self, *_: object) -> None:
         self._room += 1
 
-    def _over_rate(self, scope: Scope) -> JSONResponse | None:
+    def _over_rate(self, scope: Scope, headers: Headers) -> JSONResponse | None:
         minute, second = divmod(int(time.time()), 60)
         if minute != self._minute:
             self._minute, self._counts = minute, Counter()
         if scope["path"].endswith("/healthz"):
             return None
         caller, is_message = scope["casework.caller"], scope["path"].endswith("/messages")
-        who = self._access.holder_of(HTTPConnection(scope).cookies.get(SESSION_COOKIE, ""), "session") or caller
+        session = cookie_parser(headers.get("cookie", "")).get(SESSION_COOKIE)
+        who = (session and self._access.holder_of(session, "session")) or caller
         if who is None or (caller and caller.kind == "guest"):
             # Anyone can make a guest token, so guests are counted by their address, and apart from bad tokens.
             who = f"{bool(caller)} {(scope.get('client') or ['unknown'])[0]}"
@@ -109,14 +117,18 @@ class Guard:
         return problem(429, f"more than {limit} such requests in a minute", {"retry-after": str(60 - second)})
 
 
+def _is_turn(scope: Scope) -> bool:
+    return scope["casework.caller"] is not None and scope["path"].endswith("/messages")
+
+
 async def _read(headers: Headers, receive: Receive) -> bytes | JSONResponse:
     declared, body = headers.get("content-length", ""), bytearray()
-    if declared.isdecimal() and int(declared[:20]) > MAX_BODY_BYTES:
+    if declared.isdecimal() and int(declared[:20]) > _MAX_BODY_BYTES:
         return problem(413, _TOO_LARGE)
     with anyio.move_on_after(_BODY_SECONDS):
         while (message := await receive())["type"] == "http.request":
             body += message.get("body", b"")
-            if len(body) > MAX_BODY_BYTES:
+            if len(body) > _MAX_BODY_BYTES:
                 return problem(413, _TOO_LARGE)
             if not message.get("more_body"):
                 return bytes(body)

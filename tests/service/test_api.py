@@ -19,6 +19,7 @@ from aiosmtpd.controller import Controller
 from casework.service.web import Access, create_app
 from helpers import THREE, TWICE, set_hooks
 
+KEY = "k" * 32
 LAPTOP = "I was charged twice for my laptop."
 
 
@@ -76,6 +77,8 @@ def test_every_route_against_every_kind_of_caller(serve):
         )
         assert {x.headers["content-type"] for x in answers.values() if x.is_error} <= {"application/problem+json"}
 
+    assert [web.say("hi", tokens["owner"], f"{each}_1").status_code for each in ("guest", "return", "try")] == [404] * 3
+
     handoff = f"/handoffs/{turn['handoff']['id']}"
     pages = [
         "GET ",
@@ -106,9 +109,9 @@ def test_a_customer_sees_outcomes_and_nothing_internal(serve):
     assert {"tool": "process_refund", "amount": 920, "status": "awaiting_approval"}.items() <= turn["actions"][
         0
     ].items()
-    decided = web.call(
-        "POST", f"/v1/handoffs/{turn['handoff']['id']}/approve", web.staff, json={"action_id": turn["actions"][0]["id"]}
-    )
+    approve, action = f"/v1/handoffs/{turn['handoff']['id']}/approve", {"action_id": turn["actions"][0]["id"]}
+    assert web.call("POST", approve, web.staff, json=action | {"amount": True}).status_code == 422
+    decided = web.call("POST", approve, web.staff, json=action)
     assert decided.json()["decision"]["by"] == "day shift"
     lines = web.call("GET", "/v1/conversations/c", token).json()["messages"]
     web.say("thanks", token)
@@ -263,16 +266,6 @@ def test_the_example_host_mounts_it_beside_its_own_routes(tmp_path):
     )
 
 
-def test_odd_input_decides_and_claims_nothing(serve):
-    web = serve()
-    turn = web.say(LAPTOP, token := web.signed("C-61002")).json()
-    approval = {"action_id": turn["actions"][0]["id"], "amount": True}
-    assert (
-        web.call("POST", f"/v1/handoffs/{turn['handoff']['id']}/approve", web.staff, json=approval).status_code == 422
-    )
-    assert [web.say("hi", token, f"{prefix}_1").status_code for prefix in ("guest", "return", "try")] == [404] * 3
-
-
 def test_bad_tokens_and_forged_addresses_do_not_change_a_guests_allowance(serve):
     web = serve("--rate", 2)
     guest = web.call("POST", "/v1/conversations").json()
@@ -290,10 +283,8 @@ def test_shadow_mode_shows_the_customer_nothing(serve):
 
 
 async def test_a_message_beyond_the_process_s_room_gets_a_503_and_can_be_repeated(support, shop):
-    app = create_app(
-        support, Access(supervisors={}, customer_key=(key := "k" * 32), audience="support"), messages_at_once=1
-    )
-    token = jwt.encode({"sub": "C-48213", "aud": "support", "exp": time.time() + 600}, key)
+    app = create_app(support, Access(supervisors={}, customer_key=KEY, audience="support"), messages_at_once=1)
+    token = jwt.encode({"sub": "C-48213", "aud": "support", "exp": time.time() + 600}, KEY)
     arrived, released = anyio.Event(), anyio.Event()
 
     async def wait():
@@ -306,7 +297,11 @@ async def test_a_message_beyond_the_process_s_room_gets_a_503_and_can_be_repeate
         first = asyncio.create_task(client.post("/v1/conversations/a/messages", json={"text": "I was charged twice"}))
         await arrived.wait()
         refused = await client.post("/v1/conversations/b/messages", json={"text": "hi"})
-        assert (refused.status_code, refused.headers["retry-after"]) == (503, "5")
+        assert (refused.status_code, refused.headers["retry-after"], refused.headers["connection"]) == (
+            503,
+            "5",
+            "close",
+        )
         assert (await client.get("/healthz")).status_code == 200
         released.set()
         assert (await first).status_code == 200
