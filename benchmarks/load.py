@@ -6,6 +6,7 @@ python benchmarks/load.py [--database postgresql] [--processes N] [--at-once N] 
 import argparse
 import asyncio
 import json
+import random
 import re
 import resource
 import secrets
@@ -16,7 +17,6 @@ import time
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
-from statistics import median
 
 import aiohttp
 import jwt
@@ -37,7 +37,7 @@ def started(stack: ExitStack, command: list[object], pattern: str, **options: ob
 
 
 async def drive(model: str, servers: list[tuple[psutil.Process, str]], options: argparse.Namespace) -> dict:
-    numbers, outcomes, waits, refusals, memory = iter(range(options.turns)), Counter(), [], [], []
+    numbers, outcomes, waits, refusals, memory = iter(range(options.turns)), Counter(), [], {}, []
 
     async def send(number: int) -> float | None:
         """How long to wait before trying again, if it was refused."""
@@ -47,9 +47,12 @@ async def drive(model: str, servers: list[tuple[psutil.Process, str]], options: 
         body = {"text": MESSAGE, "message_id": "1"}
         async with session.post(url, json=body, headers={"authorization": f"Bearer {token}"}) as response:
             turn = await response.json()
-        (refusals if response.status == 503 else waits).append(time.perf_counter() - sent)
+        seconds = time.perf_counter() - sent
         if response.status == 503:
-            return float(response.headers["retry-after"])
+            refusals.setdefault(number, []).append(seconds)
+            # Spread out, as clients do. Together they would mostly be timing their own queue in this process.
+            return float(response.headers["retry-after"]) * random.uniform(1, 2)
+        waits.append(seconds)
         whole = turn.get("engine") == "claude" and [each["status"] for each in turn["actions"]] == ["executed"] * 3
         outcomes["complete" if whole else "incomplete"] += 1
         if outcomes.total() % max(options.turns // 10, 1) == 0:
@@ -71,11 +74,17 @@ async def drive(model: str, servers: list[tuple[psutil.Process, str]], options: 
         **outcomes,
         "turns_per_second": round(options.turns / (time.perf_counter() - began), 1),
         "server_cpu_ms": round((cpu_seconds(servers) - cpu) * 1000 / options.turns, 1),
-        "reply_s": {"median": round(median(waits), 3), "longest": round(max(waits), 3)},
-        "refused": len(refusals),
-        "refusal_median_s": round(median(refusals), 3) if refusals else None,
+        "reply_s": spread(waits),
+        "first_refusal_s": spread([each[0] for each in refusals.values()]),
+        "later_refusal_s": spread([seconds for each in refusals.values() for seconds in each[1:]]),
         "mb_at_each_tenth": memory,
     }
+
+
+def spread(seconds: list[float]) -> dict[str, float]:
+    ranked, shares = sorted(seconds), {"median": 0.5, "95%": 0.95, "longest": 1}
+    marks = {name: round(ranked[int(share * (len(ranked) - 1))], 3) for name, share in shares.items() if ranked}
+    return {"count": len(ranked), **marks}
 
 
 def cpu_seconds(servers: list[tuple[psutil.Process, str]]) -> float:
