@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -59,21 +60,23 @@ async def show_demo(*, engine: str, agents: Path | None, as_json: bool) -> None:
     console.width = min(console.width, 110)
     spans, tracing = InMemorySpanExporter(), TracerProvider(shutdown_on_exit=False)
     tracing.add_span_processor(SimpleSpanProcessor(spans))
-    options: dict[str, Any] = {"engine": engine, "agents": agents, "database": "sqlite://", "tracer_provider": tracing}
+    fresh_shop = partial(
+        open_support, engine=engine, agents=agents, database="sqlite://", tracer_provider=tracing, deliver=None
+    )
     about = "phrase patterns, no language model" if engine == "offline" else "calls Claude"
     console.print(f"casework on the sample shop, with the {engine} engine ({about}).", style="dim")
 
     read_date("January 1, 2000")  # Loads the parser, which would otherwise show in the first timeline.
     turns: list[Turn] = []
     for customer, messages in _CASES:
-        async with open_support(**options) as (support, shop):
+        async with fresh_shop() as (support, shop):
             assert shop is not None
             code = ""
             for title, conversation, template in messages:
                 spans.clear()
                 message = template.replace("{code}", code)
                 turns.append(await support.handle(message, conversation_id=conversation, customer_id=customer))
-                mail = [shop.outbox.pop(0) for _ in list(shop.outbox)]
+                mail, shop.outbox = shop.outbox, []
                 code = "".join(re.findall(r"\b\d{6}\b", mail[-1].body)) if mail else code
                 rows = [
                     (customer or "guest", Text(message, "italic")),
@@ -81,7 +84,7 @@ async def show_demo(*, engine: str, agents: Path | None, as_json: bool) -> None:
                 ]
                 _print(console, title, rows + [("mail", Text(f"To {each.to}: {each.body}", "cyan")) for each in mail])
 
-    async with open_support(**options) as (support, _):
+    async with fresh_shop() as (support, _):
         dispatcher = support.dispatcher("billing_dispute", _DOUBLE_CHARGE, customer_id="C-48213")
         calls: tuple[tuple[str, dict[str, Any]], ...] = (
             ("process_refund", {**_REFUND, "authorized": True}),

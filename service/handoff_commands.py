@@ -9,7 +9,6 @@ from pydantic_core import to_json
 from ..handoff import Handoff
 from ..ledger import Action
 from .listings import print_table
-from .talk import show_mail
 from .wiring import open_support
 
 
@@ -67,7 +66,7 @@ async def show_handoff(*, handoff_id: str, as_json: bool, **options: Any) -> Non
 async def decide(
     *, decision: str, handoff_id: str, by: str, details: dict[str, Any], as_json: bool, **options: Any
 ) -> None:
-    async with open_support(**options) as (support, shop):
+    async with open_support(**options) as (support, _):
         conversation_id = (await support.handoff(handoff_id)).conversation_id
         subject = conversation_id if decision in ("take_over", "give_back") else handoff_id
         action = await getattr(support.supervisor(by), decision)(subject, **details)
@@ -77,7 +76,6 @@ async def decide(
         click.echo(to_json({"action": action, "handoff": handoff}, indent=2))
     else:
         click.echo(f"{_outcome(action) if action else ''}Handoff {handoff.id} is {_status(handoff)}.")
-    show_mail(shop)
 
 
 async def redeliver(*, handoff_id: str, **options: Any) -> None:
@@ -92,11 +90,11 @@ async def redeliver(*, handoff_id: str, **options: Any) -> None:
 
 
 async def report_received(*, order_id: str, line_ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    async with open_support(**options) as (support, shop):
+    async with open_support(**options) as (support, _):
         if action := await support.return_received(order_id, line_ids or None):
             await support.catch_up(action.conversation_id)
-    click.echo(to_json(action, indent=2) if as_json else _outcome(action) if action else "Nothing is left to refund.")
-    show_mail(shop)
+    nothing = "No refund was made now. If one is still owed, background work will make it or hand it off."
+    click.echo(to_json(action, indent=2) if as_json else _outcome(action) if action else nothing)
 
 
 def _status(handoff: Handoff) -> str:

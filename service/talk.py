@@ -9,8 +9,7 @@ import click
 
 from ..coordinator import Coordinator, InputError, Turn
 from ..coordinator.message import MAX_CHARACTERS
-from ..shop.sample import SampleShop
-from .wiring import open_support
+from .wiring import on_sqlite, open_support
 
 
 def read_input() -> str:
@@ -32,12 +31,14 @@ async def ask(
     as_json: bool,
     **options: Any,
 ) -> None:
-    async with open_support(**options) as (support, shop):
+    async with open_support(**options) as (support, _):
         turn = await support.handle(message, conversation_id=conversation, customer_id=customer, message_id=message_id)
         click.echo(turn.model_dump_json(indent=2) if as_json else turn.reply)
         await _catch_up(support)
-    _show_aside(shop, None if as_json else turn)
-    if not as_json and not conversation and any(concern.status == "needs_customer" for concern in turn.concerns):
+    if as_json:
+        return
+    _show_aside(turn)
+    if not conversation and any(concern.status == "needs_customer" for concern in turn.concerns):
         click.secho(f"To answer, add: --conversation {turn.conversation_id}", dim=True, err=True)
 
 
@@ -55,7 +56,7 @@ async def chat(*, customer: str | None, conversation: str | None, **options: Any
                 continue
             click.echo(f"\n{turn.reply}\n")
             await _catch_up(support)
-            _show_aside(shop, turn)
+            _show_aside(turn)
 
 
 def _prompt() -> str | None:
@@ -72,21 +73,14 @@ def _prompt() -> str | None:
 
 async def _catch_up(support: Coordinator) -> None:
     """SQLite has no worker of its own, so each command does what has fallen due."""
-    if support.options["database"].startswith("sqlite"):
+    if on_sqlite(support):
         await support.catch_up()
 
 
-def show_mail(shop: SampleShop | None) -> None:
-    while shop and shop.outbox:
-        letter = shop.outbox.pop(0)
-        click.secho(f"[sample shop mail to {letter.to}] {letter.subject}: {letter.body}", fg="cyan", err=True)
-
-
-def _show_aside(shop: SampleShop | None, turn: Turn | None) -> None:
-    """What the customer would get by mail, and what staff would see."""
-    show_mail(shop)
-    if turn and not turn.reply:
+def _show_aside(turn: Turn) -> None:
+    """What staff would see."""
+    if not turn.reply:
         why = f"{turn.taken_by} has the conversation" if turn.taken_by else f"shadow mode; it would say: {turn.draft}"
         click.secho(f"[no reply: {why}]", fg="yellow", err=True)
-    elif turn and (handoff := turn.handoff):
+    elif handoff := turn.handoff:
         click.secho(f"[handoff {handoff.id}] {handoff.root_cause} {handoff.recommended_action}", fg="yellow", err=True)

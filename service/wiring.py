@@ -13,6 +13,7 @@ from ..shop import Money
 from ..shop.sample import SampleShop
 from ..subagents import engines
 from .host_app import load_options
+from .sample_mail import Deliver, print_mail
 
 
 def make_engine(name: str, client: Any = None) -> engines.Engine:
@@ -26,17 +27,19 @@ def make_engine(name: str, client: Any = None) -> engines.Engine:
 
 @asynccontextmanager
 async def open_support(
-    *, background: bool = False, **given: Any
+    *, background: bool = False, deliver: Deliver | None = print_mail, **given: Any
 ) -> AsyncIterator[tuple[Coordinator, SampleShop | None]]:
-    """Also gives the shop, if it is the sample one."""
+    """Also gives the shop, if it is the sample one, whose mail then goes to `deliver`."""
     options = chosen_options(**given)
     options["background"] = background
     with ExitStack() as stack:
         if "shop" not in options:
             options["shop"] = stack.enter_context(closing(SampleShop(options["database"])))
         options |= {name: each for name, each in stack.enter_context(_exporters()).items() if not options.get(name)}
+        if sample := options["shop"] if isinstance(options["shop"], SampleShop) else None:
+            sample.deliver = sample.deliver or deliver
         async with Coordinator(**options) as support:
-            yield support, options["shop"] if isinstance(options["shop"], SampleShop) else None
+            yield support, sample
 
 
 def chosen_options(*, app: str | None = None, **given: Any) -> dict[str, Any]:
@@ -47,6 +50,10 @@ def chosen_options(*, app: str | None = None, **given: Any) -> dict[str, Any]:
     readers: dict[str, Any] = {"engine": make_engine, "database": _database_url, "daily_refund_cap": _money}
     read = {name: readers[name](value) if name in readers else value for name, value in given.items()}
     return (load_options(app) if app else {}) | read
+
+
+def on_sqlite(support: Coordinator) -> bool:
+    return str(support.options["database"]).startswith("sqlite")
 
 
 def _database_url(database: str) -> str:

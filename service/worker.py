@@ -1,4 +1,4 @@
-"""`casework worker`: background work, on Procrastinate for PostgreSQL and in a loop for SQLite."""
+"""`casework worker`: background work, on Procrastinate for PostgreSQL and in the coordinator itself for SQLite."""
 
 from contextlib import closing, suppress
 from typing import Any
@@ -9,26 +9,24 @@ import sqlalchemy as sa
 from ..coordinator import Coordinator
 from ..coordinator.upkeep import PAUSE_SECONDS
 from ..shop.database import Database, lock
-from .talk import show_mail
-from .wiring import open_support
+from .sample_mail import smtp_or_print
+from .wiring import on_sqlite, open_support
 
 _QUEUE = "casework"
+_AT_ONCE = 4
 
 
 async def work(*, once: bool, **options: Any) -> None:
-    async with open_support(**options) as (support, shop):
-        if not once and not support.options["database"].startswith("sqlite"):
-            await run_worker(support)
-            return
-        while True:
+    async with open_support(**options, background=not once, deliver=smtp_or_print()) as (support, _):
+        if once:
             await support.catch_up()
-            show_mail(shop)
-            if once:
-                return
-            await anyio.sleep(PAUSE_SECONDS)
+        elif on_sqlite(support):
+            await anyio.sleep_forever()
+        else:
+            await run_worker(support)
 
 
-async def run_worker(support: Coordinator, *, concurrency: int = 4) -> None:
+async def run_worker(support: Coordinator) -> None:
     """Runs `support`'s background work on PostgreSQL until SIGINT or SIGTERM. Start as many as you like."""
     import procrastinate
     from procrastinate.exceptions import AlreadyEnqueued
@@ -62,4 +60,4 @@ async def run_worker(support: Coordinator, *, concurrency: int = 4) -> None:
                 )
 
     async with app.open_async():
-        await app.run_worker_async(queues=[_QUEUE], concurrency=concurrency, delete_jobs="always")
+        await app.run_worker_async(queues=[_QUEUE], concurrency=_AT_ONCE, delete_jobs="always")

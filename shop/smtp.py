@@ -19,10 +19,8 @@ class SmtpMailer:
         url, message = self._url, EmailMessage()
         # The standard library refuses a line break in a header, so no text can add one.
         message["From"], message["To"], message["Subject"] = self._sender, to, subject
-        message["Date"], message["Message-ID"] = (
-            formatdate(),
-            make_msgid(domain=self._sender.rpartition("@")[2].rstrip(">")),
-        )
+        message["Date"] = formatdate()
+        message["Message-ID"] = make_msgid(domain=self._sender.rpartition("@")[2].rstrip(">"))
         message.set_content(body)
         await aiosmtplib.send(
             message,

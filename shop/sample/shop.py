@@ -65,26 +65,26 @@ class SampleShop:
         self._database.close()
 
     async def customer(self, customer_id: str) -> Customer | None:
-        return next(iter(await self._read(Customer, _by_id, customer_id)), None)
+        return await self._first(Customer, _by_id, customer_id)
 
     async def customer_by_email(self, email: str) -> Customer | None:
-        return next(iter(await self._read(Customer, _by_owner, email.lower())), None)
+        return await self._first(Customer, _by_owner, email.lower())
 
     async def order(self, order_id: str) -> Order | None:
-        return next(iter(await self._read(Order, _by_id, order_id)), None)
+        return await self._first(Order, _by_id, order_id)
 
     async def orders(self, customer_id: str, *, item: str | None, limit: int) -> Sequence[Order]:
         query = _newest.where(_records.c.item_names.contains(item.lower(), autoescape=True)) if item else _newest
         return await self._read(Order, query.limit(limit), customer_id)
 
     async def product(self, product_id: str) -> Product | None:
-        return next(iter(await self._read(Product, _by_id, product_id)), None)
+        return await self._first(Product, _by_id, product_id)
 
     async def policy(self) -> str:
         return files(__package__).joinpath("policy.md").read_text(encoding="utf-8")
 
     async def find_write(self, key: str) -> Receipt | None:
-        return next(iter(await self._read(Receipt, _by_id, key)), None)
+        return await self._first(Receipt, _by_id, key)
 
     async def receive_return(self, order_id: str, line_ids: Sequence[str]) -> None:
         changes = {line_id: {"status": "return_received"} for line_id in line_ids}
@@ -220,6 +220,9 @@ class SampleShop:
 
         await self._transact(once)
         return receipt
+
+    async def _first(self, kind: type[R], query: sa.Select[Any], value: str) -> R | None:
+        return next(iter(await self._read(kind, query, value)), None)
 
     async def _read(self, kind: type[R], query: sa.Select[Any], value: str) -> list[R]:
         return await self._transact(lambda connection: _select(connection, kind, query, value), writing=False)

@@ -56,18 +56,16 @@ def test_a_supervisor_works_the_queue(cli):
 
 
 @on_both_databases
-async def test_background_work_settles_a_lost_answer_by_itself(start, support, shop, clock, database):
+async def test_workers_settle_a_lost_answer_and_mail_the_outcome(support, shop, clock, database, tmp_path):
     clock.ahead = timedelta(minutes=-2)
     shop.after["refund"] = raising(ConnectionError())
     await support.handle(TWICE, customer_id="C-48213")
-    clock.ahead, workers = timedelta(), []
-    if database.startswith("sqlite"):
-        await start(background=True)
-    else:
-        workers = [await anyio.open_process([CASEWORK, "worker", "--db", database], stderr=None) for _ in range(2)]
+    clock.ahead = timedelta()
+    with (log := tmp_path / "log").open("a") as stderr:
+        workers = [await anyio.open_process([CASEWORK, "worker", "--db", database], stderr=stderr) for _ in range(2)]
     try:
         with anyio.fail_after(60):
-            while await support.handoffs():  # noqa: ASYNC110
+            while await support.handoffs() or "mail to c-48213@example.com" not in log.read_text():  # noqa: ASYNC110
                 await anyio.sleep(0.1)
     finally:
         for worker in workers:
