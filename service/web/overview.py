@@ -2,7 +2,7 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...coordinator import Turn
@@ -24,19 +24,12 @@ class Figures:
 
 
 def summarise(turns: Sequence[Turn], actions: Sequence[Action]) -> Figures:
-    reasons: Counter[str] = Counter()
-    for turn in turns:
-        for concern in (concern for concern in turn.concerns if concern.status == "handed_off"):
-            stopped = next((x for x in turn.actions if x.concern_id == concern.id and x.needs_person), None)
-            reasons[
-                (stopped.verdicts[0].cause or f"write {stopped.status}") if stopped else f"{concern.kind} concern"
-            ] += 1
-    paid = [action.amount for action in actions if action.status == "executed" and action.amount]
+    paid = [x.amount - x.unpaid if x.unpaid else x.amount for x in actions if x.status == "executed" and x.amount]
     milliseconds = [1000 * turn.usage.seconds for turn in turns] or [0]
     return Figures(
         turns=len(turns),
         outcomes=Counter(concern.status for turn in turns for concern in turn.concerns),
-        handoff_reasons=reasons,
+        handoff_reasons=Counter(reason for turn in turns for reason in _handoff_reasons(turn)),
         denials=Counter(action.verdicts[0].gate for action in actions if action.status == "denied"),
         refunded=[
             Money.total((x for x in paid if x.currency == code), code) for code in sorted({x.currency for x in paid})
@@ -46,3 +39,10 @@ def summarise(turns: Sequence[Turn], actions: Sequence[Action]) -> Figures:
         input_tokens=sum(turn.usage.input_tokens for turn in turns),
         output_tokens=sum(turn.usage.output_tokens for turn in turns),
     )
+
+
+def _handoff_reasons(turn: Turn) -> Iterator[str]:
+    for concern in turn.concerns:
+        if concern.status == "handed_off":
+            stopped = next((x for x in turn.actions if x.concern_id == concern.id and x.needs_person), None)
+            yield (stopped.verdicts[0].cause or f"write {stopped.status}") if stopped else f"{concern.kind} concern"

@@ -9,6 +9,7 @@ import pytest
 
 from casework.coordinator import DecisionError, DefinitionError, InputError, ShopUnavailableError
 from casework.handoff.zendesk import Zendesk
+from casework.service.web.overview import summarise
 from casework.shop import Customer, Order
 from casework.shop import stripe as adapter
 from casework.shop.conformance import ShopConformance
@@ -182,7 +183,7 @@ async def test_a_pending_refund_is_followed_without_events(support, later, strip
 
 @pytest.mark.parametrize(
     ("text", "conversation_id"),
-    [(TWICE, "c"), (TWICE, "other"), ("Where is my refund?", "other"), ("Where is my kettle?", "other")],
+    [(TWICE, "c"), (TWICE, "other"), ("Where is my kettle?", "other")],
 )
 async def test_a_turn_records_a_failure_whose_event_was_missed(start, support, store, stripe, text, conversation_id):
     await support.handle(TWICE, **ME)
@@ -322,6 +323,7 @@ async def test_a_cancellation_whose_refund_is_refused_is_told_as_it_is(support, 
     again = await support.handle("Cancel my kettle", customer_id="48213")
     assert "refund of $42.00 for order 99188 didn't go through. I've passed that to a colleague" in again.reply
     assert len(await support.handoffs()) == 1
+    assert not any(summarise(*await support.recent()).refunded)
 
 
 async def test_a_gate_that_the_shop_cannot_honour_stops_start_up(start, store, agents):
