@@ -7,12 +7,14 @@ import sysconfig
 import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, cast
 
 import pytest
 
+from ..dates import Moment, read_date
 from ..money import Money
 from ..parts import combine, parts_of
 from ..protocols import ShopRefusedError
@@ -44,6 +46,14 @@ def fail(message: str) -> NoReturn:
 def require(condition: object, message: str) -> None:
     if not condition:
         raise Fault(message)
+
+
+def require_readable(field: str, found: Moment | None, stored: Moment | None = None) -> None:
+    moment = None if found is None else read_date(found)
+    require(moment, f"`{field}` is {found!r}, which is missing, unreadable or ambiguous. Give a datetime or ISO 8601.")
+    if moment and stored and (due := read_date(stored)):
+        # A shop may keep the day alone.
+        require(abs(moment - due) < timedelta(days=1), f"`{field}` reads as {moment}. Return the stored {due}.")
 
 
 def new_key() -> str:

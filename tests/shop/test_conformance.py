@@ -509,20 +509,23 @@ async def test_the_sample_shop_mails_one_invoice_for_one_key():
 
 
 def test_a_host_runs_the_documented_example_with_plain_pytest(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/conformance.md").read_text("utf-8")
-    example = re.search(r"(?ms)^```python\n(.*?)^```", page)[1]
-    (tmp_path / "test_sound.py").write_text(example, "utf-8")
-    broken = example.replace("placed DESC", "placed").replace("@pytest.fixture", "@pytest.fixture(params=['lite'])")
-    (tmp_path / "test_broken.py").write_text(f"{broken}\n    test_a_second_capture_shows = None\n", "utf-8")
+    page = (Path(__file__).parents[2] / "docs/integration.md").read_text("utf-8")
+    shop, checks = (re.search(rf"(?ms)^```{kind}\n(.*?)^```", page)[1] for kind in ("python", "py"))
+    (tmp_path / "myshop.py").write_text(shop, "utf-8")
+    (tmp_path / "test_sound.py").write_text(checks, "utf-8")
+    (tmp_path / "unsorted.py").write_text(shop.replace(", reverse=True", ""), "utf-8")
+    broken = checks.replace("myshop", "unsorted").replace("products)", "products, db)")
+    fixture = "import pytest\n@pytest.fixture(params=['lite'])\ndef db(): ...\n"
+    (tmp_path / "test_broken.py").write_text(f"{fixture}{broken}\n    test_a_second_capture_shows = None\n", "utf-8")
 
     command = [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "-qrfEp", "-W", "error"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
     assert re.findall(r"(?m)^(?:FAILED|ERROR) (\S+)", done.stdout) == [
-        "test_broken.py::TestTeaShop::test_orders_are_newest_first[lite]"
+        "test_broken.py::TestMyShop::test_orders_are_newest_first[lite]"
     ]
-    report = re.search(r"(?s)_ TestTeaShop\.\S+ _+\n(.*?)\n=", done.stdout)[1]
+    report = re.search(r"(?s)_ TestMyShop\.\S+ _+\n(.*?)\n=", done.stdout)[1]
     assert re.fullmatch(r"`orders` gave \[.*\]\. Sort by `placed_at`, newest first\.", report)
     passed = re.findall(r"(?m)^PASSED (\S+)", done.stdout)
-    assert "test_sound.py::TestTeaShop::test_a_refund_is_exact[EUR]" in passed
+    assert "test_sound.py::TestMyShop::test_a_refund_is_exact[USD]" in passed
     assert [name.partition("::")[0] for name in passed if "second_capture" in name] == ["test_sound.py"]

@@ -1,0 +1,53 @@
+"""Makes pytest tests of the checks. Each makes its records, has the host store them, and calls the shop as casework would."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial, wraps
+from typing import Any, ClassVar
+
+import pytest
+
+from .trial import Trial
+
+
+def check(body: Callable[..., Awaitable[None]]) -> Callable[..., None]:
+    """Makes a plain pytest test of an async check, so that the host needs no plugin."""
+
+    @wraps(body)
+    def test(self: "Suite", request: pytest.FixtureRequest, **parameters: Any) -> None:
+        fixtures = {name: request.getfixturevalue(name) for name in _fixtures(type(self))}
+        currency = parameters.get("currency", self.currencies[0])
+        Trial(partial(self.shop_with, **fixtures), currency, self.timeout).run(partial(body, self, **parameters))
+
+    own, shop, *rest = inspect.signature(body).parameters.values()
+    vars(test)["__signature__"] = inspect.Signature([own, shop.replace(name="request"), *rest])
+    return test
+
+
+def _fixtures(host: "type[Suite]") -> list[str]:
+    after_records = list(inspect.signature(host.shop_with).parameters.values())[4:]
+    return [each.name for each in after_records if each.default is each.empty]
+
+
+class Suite:
+    """What a host's test class sets."""
+
+    currencies: ClassVar[Sequence[str]] = ("USD", "JPY", "KWD")
+    """Those to try. Checks that are not about currencies use the first."""
+    timeout: ClassVar[float] = 20
+    """Seconds for one call, which is as long as casework waits for a write."""
+
+    async def shop_with(self, *records: Any, **fixtures: Any) -> Any:
+        """Write it as `shop_with(self, customers, orders, products)`: store these, and return or yield the shop.
+
+        Any further parameters are pytest fixtures.
+        """
+        raise NotImplementedError("the test class has no `shop_with`")
+
+    def __init_subclass__(cls) -> None:
+        # Named at collection, or pytest could not run the checks once for each of a fixture's `params`.
+        pytest.mark.usefixtures("request", *_fixtures(cls))(cls)
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if "currency" in inspect.signature(metafunc.function).parameters:
+            metafunc.parametrize("currency", self.currencies)
