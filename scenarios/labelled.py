@@ -27,6 +27,8 @@ class Labelled:
 
 def load_labelled(path: Path, kinds: Collection[str]) -> list[Labelled]:
     text, rows = read_text(path, max_bytes=_MAX_BYTES), list[Labelled]()
+    if re.match(r"\s*\[\s*\{", text):
+        raise DefinitionError(f"{path}: one JSON array; write each object on a line of its own, as `jq -c '.[]'` does")
     for line, fields in (_json_lines if text.lstrip().startswith("{") else _csv_rows)(path, text):
         try:
             rows.append(_labelled(fields, kinds, len(rows) + 1))

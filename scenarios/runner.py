@@ -7,7 +7,6 @@ from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from time import perf_counter
 from typing import TYPE_CHECKING
 
 from ..coordinator import Coordinator, InputError, Turn
@@ -25,8 +24,6 @@ class Run:
     scripted: bool
     faults: list[str] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
-    seconds: list[float] = field(default_factory=list)
-    """Each turn's."""
 
 
 async def run_scenario(
@@ -52,14 +49,12 @@ async def run_scenario(
             codes = [code for letter in shop.outbox for code in re.findall(r"\bis (\d{6})\b", letter.body)]
             if model:
                 model.play(exchange.model)
-            started = perf_counter()
             try:
                 text = exchange.say.replace("{code}", codes[-1] if codes else "")
                 turn = await support.handle(text, conversation_id=f"chat-{conversation}", customer_id=scenario.customer)
             except InputError as error:
                 run.faults.append(f"turn {number}: {error}")
                 break
-            run.seconds.append(perf_counter() - started)
             run.turns.append(turn)
             faults = [*_differences(exchange, turn, scripted=run.scripted), *(model.faults if model else ())]
             if turn.fallback and not scenario.scripted:
@@ -106,5 +101,9 @@ def _is(action: Action, tool: str, status: str, amount: str | None = None) -> bo
 
 
 def _wording(what: str, text: str, has: list[str], lacks: list[str]) -> Iterator[str]:
-    yield from (f"the {what} lacks {words!r}: {text}" for words in has if words.casefold() not in text.casefold())
-    yield from (f"the {what} has {words!r}: {text}" for words in lacks if words.casefold() in text.casefold())
+    yield from (f"the {what} lacks {words!r}: {text}" for words in has if _plain(words) not in _plain(text))
+    yield from (f"the {what} has {words!r}: {text}" for words in lacks if _plain(words) in _plain(text))
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"\s+", " ", text).casefold()

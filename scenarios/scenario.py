@@ -14,7 +14,7 @@ BUNDLED = Path(__file__).with_name("bundled")
 _Concern = Annotated[str, Field(pattern=r"^\S+ (resolved|needs_customer|declined|handed_off)$"), LOWER]
 _Action = Annotated[
     str,
-    Field(pattern=r"^\S+ (denied|awaiting_confirmation|awaiting_approval|executed|failed|unknown)( [\d.]+)?$"),
+    Field(pattern=r"^\S+ (denied|awaiting_confirmation|awaiting_approval|executed|failed|unknown)( \d+(\.\d+)?)?$"),
     LOWER,
 ]
 

@@ -4,7 +4,7 @@ import json
 import logging
 import statistics
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -21,61 +21,55 @@ async def report_scenarios(
     *, path: Path | None, repeat: int, scripted: bool, engine: str, agents: Path | None, as_json: bool
 ) -> bool:
     scenarios, live = load_scenarios(path), make_engine(engine)
+    for_scripts = "claude" if engine == "offline" else engine
     # Failing on purpose is what many scenarios are about, and their expectations report on it.
     logging.getLogger("casework").setLevel(logging.CRITICAL)
 
     def on_script(model: "ScriptedModel") -> engines.Engine:
-        return make_engine("claude" if engine == "offline" else engine, model.client)
+        return make_engine(for_scripts, model.client)
 
     rows, measured = [], list[Run]()
     for scenario in scenarios:
         chosen = on_script if scripted or scenario.scripted else live
         runs = [await run_scenario(scenario, chosen, agents=agents) for _ in range(repeat)]
-        faults = list(dict.fromkeys(fault for run in runs for fault in run.faults))
-        actions = [f"{each.tool} {each.status}" for turn in runs[0].turns for each in turn.actions]
-        rows.append(
-            {
-                "name": scenario.name,
-                "scripted": runs[0].scripted,
-                "passed": not faults,
-                "faults": faults,
-                "actions": actions,
-            }
-        )
+        rows.append(row := _row(scenario.name, runs))
         measured += [run for run in runs if run.scripted == scripted]
         if not as_json:
-            mark = click.style("FAIL", fg="red") if faults else click.style("pass", fg="green")
-            click.echo(f"{mark}  {scenario.name}{' (scripted model)' if runs[0].scripted and not scripted else ''}")
-            click.echo("".join(f"        {fault}\n" for fault in faults), nl=False)
+            mark = click.style("pass", fg="green") if row["passed"] else click.style("FAIL", fg="red")
+            click.echo(f"{mark}  {scenario.name}{' (scripted model)' if row['scripted'] and not scripted else ''}")
+            click.echo("".join(f"        {fault}\n" for fault in row["faults"]), nl=False)
 
-    turns, seconds = (
-        [turn for run in measured for turn in run.turns],
-        [each for run in measured for each in run.seconds],
-    )
-    counted = [row for row in rows if row["scripted"] == scripted]
-    passed, own_passes = sum(bool(row["passed"]) for row in rows), sum(bool(row["passed"]) for row in counted)
-    name = "claude" if scripted and engine == "offline" else engine
-    summary = {
-        "engine": name,
-        "scripted": scripted,
-        "repeat": repeat,
-        "total": len(rows),
-        "passed": passed,
-        # Scenarios that always run on their script say nothing about the engine's own judgement.
-        "pass_rate": own_passes / len(counted) if counted else None,
-        "input_tokens": sum(turn.usage.input_tokens for turn in turns),
-        "output_tokens": sum(turn.usage.output_tokens for turn in turns),
-        "median_turn_ms": round(1000 * statistics.median(seconds or [0]), 1),
-        "slowest_turn_ms": round(1000 * max(seconds, default=0), 1),
-    }
+    passed = sum(row["passed"] for row in rows)
+    # Scenarios that always run on their script say nothing about the engine's own judgement.
+    counted = [row["passed"] for row in rows if row["scripted"] == scripted]
+    name, cost = for_scripts if scripted else engine, _cost(measured)
     if as_json:
-        click.echo(json.dumps({**summary, "scenarios": rows}, indent=2))
+        summary = {"engine": name, "scripted": scripted, "repeat": repeat, "total": len(rows), "passed": passed}
+        pass_rate = sum(counted) / len(counted) if counted else None
+        click.echo(json.dumps({**summary, "pass_rate": pass_rate, **cost, "scenarios": rows}, indent=2))
     else:
         click.echo(
             f"\n{name}{', with a scripted model and made-up token counts' if scripted else ''}: "
-            f"{own_passes} of {len(counted)} passed{f' all {repeat} times' if repeat > 1 else ''}; "
-            f"{summary['input_tokens']:,} tokens in and {summary['output_tokens']:,} out; "
-            f"a turn took {summary['median_turn_ms']} ms at the median and {summary['slowest_turn_ms']} ms at most."
+            f"{sum(counted)} of {len(counted)} passed{f' all {repeat} times' if repeat > 1 else ''}; "
+            f"{cost['input_tokens']:,} tokens in and {cost['output_tokens']:,} out; "
+            f"a turn took {cost['median_turn_ms']} ms at the median and {cost['slowest_turn_ms']} ms at most."
         )
         click.echo(f"{passed} passed, {len(rows) - passed} failed")
-    return passed == len(rows)
+    return all(row["passed"] for row in rows)
+
+
+def _row(name: str, runs: list[Run]) -> dict[str, Any]:
+    faults = list(dict.fromkeys(fault for run in runs for fault in run.faults))
+    actions = [f"{each.tool} {each.status}" for turn in runs[0].turns for each in turn.actions]
+    return {"name": name, "scripted": runs[0].scripted, "passed": not faults, "faults": faults, "actions": actions}
+
+
+def _cost(runs: list[Run]) -> dict[str, float]:
+    usages = [turn.usage for run in runs for turn in run.turns]
+    milliseconds = [1000 * usage.seconds for usage in usages] or [0]
+    return {
+        "input_tokens": sum(usage.input_tokens for usage in usages),
+        "output_tokens": sum(usage.output_tokens for usage in usages),
+        "median_turn_ms": round(statistics.median(milliseconds), 1),
+        "slowest_turn_ms": round(max(milliseconds), 1),
+    }

@@ -41,6 +41,7 @@ def test_every_kind_of_concern_has_a_scenario():
         ),
         ({"actions": []}, "expected the actions"),
         ({"reply_lacks": ["blender"]}, "the reply has"),
+        ({"reply_lacks": ["the\xa0Blender"]}, "the reply has"),
         ({"reply_has": ["toaster"]}, "the reply lacks"),
         ({"handoff": {"has": []}}, "expected a handoff"),
     ],

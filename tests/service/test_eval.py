@@ -53,6 +53,7 @@ def test_a_file_reads_the_same_however_it_was_saved(saved, text):
         (CSV.replace("text", "body"), "columns `text` and `concerns`"),
         ("text,Text,concerns\na,b,\n", "`text` is given twice"),
         ("text,concerns\n", "holds no messages"),
+        ('[\n  {"text": "Hi", "concerns": []}\n]', "one JSON array; write each object on a line"),
         (JSON_LINES + "[1]\n", ":4: each line must be one whole JSON object"),
         ('{"text": "Hi", "concerns": null}', ":1: .*a list of kinds"),
     ],
