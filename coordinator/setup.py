@@ -18,7 +18,7 @@ from ..subagents.loader import Subagent
 from ..telemetry import Telemetry
 from .replies import Replies
 
-_STARTING_AT_ONCE = 8
+_STARTING_AT_ONCE = 2
 
 
 @dataclass(frozen=True, slots=True)
