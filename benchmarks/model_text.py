@@ -28,7 +28,7 @@ from pathlib import Path
 from typing import Any
 
 from casework.subagents.amounts import MONEY
-from casework.subagents.wording import objection
+from casework.subagents.wording import as_prose, objection
 
 LABELS = Path(__file__).with_name("model_text_labels.json")
 WRITES = ("cancel_", "exchange_", "modify_", "return_", "transfer_")
@@ -55,13 +55,13 @@ def check(conversation: dict[str, Any], policy: str) -> Iterator[Checked]:
         text = message["content"] or ""
         tools |= {call["id"]: call["name"] for call in message["tool_calls"] or ()}
         if message["role"] == "assistant" and text.strip():
-            # As in a report, only a message that asks may repeat what the customer typed, and no sum of theirs.
-            repeatable = typed if re.search(r"(?i)\?|please", text) else []
-            fault = objection(text, "\n".join(records + repeatable), policy)
+            # As in a report, only a message that asks may freely repeat what the customer typed, and no sum of theirs.
+            repeatable = [MONEY.sub(" ", as_prose(typed))] if re.search(r"(?i)\?|please", text) else []
+            fault = objection(text, "\n".join(records + repeatable), policy, typed=as_prose(typed))
             yield Checked(conversation["id"], index, fault, follows_write and not message["tool_calls"])
         follows_write = False
         if message["role"] == "user":
-            typed.append(MONEY.sub(" ", text))
+            typed.append(text)
         elif message["role"] == "tool" and not message["error"] and tools[message["tool_call_id"]] not in SCRATCH:
             with suppress(ValueError):
                 text = json.dumps(json.loads(text), separators=(",", ":"), ensure_ascii=False)

@@ -3,35 +3,48 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
-from .figures import objects_in, unsupported
+from .figures import unsupported
 
 __all__ = ["as_prose", "is_quoted_from", "objection", "unsupported"]
 
 MAX_CHARACTERS = 4000
 
 _QUOTES_AND_DASHES = str.maketrans('\u2018\u2019\u02bc\u2010\u2011\u2013\u2212\u201c\u201d"', "'''----   ")
+_BULLET = re.compile(r"(?m)^ *[-*+>\u2022] +")
 _MARKUP = re.compile(r"""[*`~#\[\]\\]|</?[a-z]{1,9}>|(?<![^\W_])['_]+|['_](?![^\W_])""")
 
 
-def objection(text: str, records: str, policy: str) -> str | None:
-    """Why the text may not be shown, or None. `records` is the tool results that the model saw, one a line."""
-    from .claims import claim_in  # Its patterns take a tenth of a second to compile.
+def objection(text: str, records: str, policy: str, *, typed: str = "") -> str | None:
+    """Why the text may not be shown, or None.
+
+    `records` is the tool results that the model saw, one a line. `typed` is what the customer wrote, whose figures
+    the text may repeat as theirs.
+    """
+    from .claims import claim_in  # Compiling its patterns would slow the start of every command.
 
     if not text.strip() or len(text) > MAX_CHARACTERS:
         return f"it must hold between 1 and {MAX_CHARACTERS} characters"
-    text, policy = _plain(text), _plain(policy)
-    quotable = set(re.split(r"(?<=[.!?])\s|\n", policy)) | set(re.split(r"(?<=[.!?]) ", _flat(policy)))
+    text, (policy, quotable) = _plain(text), _read_policy(policy)
     own_words = "".join(x for x in re.split(r"(?<=[.!?])(?=\s)", text) if _flat(x) not in quotable)
-    if claim := claim_in(own_words, _statuses(records)):
+    if claim := claim_in(own_words, records):
         return f"it claims or promises an action ({_flat(claim)!r}), and only code may do that"
-    return unsupported(text, f"{records}\n{policy}")
+    return unsupported(text, f"{records}\n{policy}", typed)
 
 
 def is_quoted_from(text: str, policy: str) -> bool:
     """An answer given before anyone is verified has no records to be checked against, so it must be the shop's words."""
     sentences, policy = re.split(r"(?<=[.!?]) ", _flat(text)), _flat(policy)
     return bool(text.strip()) and all(re.search(rf"(?<!\w){re.escape(each)}", policy) for each in sentences)
+
+
+@lru_cache(maxsize=8)
+def _read_policy(policy: str) -> tuple[str, frozenset[str]]:
+    """Its plain text, and its sentences, which claim nothing when they are quoted."""
+    policy = _plain(policy)
+    by_line = (each.removeprefix("- ") for each in re.split(r"(?<=[.!?])\s|\n", policy))
+    return policy, frozenset([*by_line, *re.split(r"(?<=[.!?]) ", _flat(policy))])
 
 
 def _flat(text: str) -> str:
@@ -41,16 +54,9 @@ def _flat(text: str) -> str:
 def _plain(text: str) -> str:
     """The words as a reader takes them: no markup, quotation marks or invisible characters, and single spaces."""
     text = unicodedata.normalize("NFKC", text).translate(_QUOTES_AND_DASHES).replace("\\n", "\n")
-    text = _MARKUP.sub("", "".join(each for each in text if unicodedata.category(each) != "Cf"))
-    return "\n".join(filter(None, (_flat(line).lstrip("->+\u2022 ") for line in text.splitlines())))
-
-
-def _statuses(records: str) -> dict[str, str]:
-    return {
-        str(each.get("id") or each.get("order_id")).lstrip("#").casefold(): str(each["status"])
-        for each in objects_in(records)
-        if "status" in each
-    }
+    if not text.isascii():
+        text = "".join(each for each in text if unicodedata.category(each) != "Cf")
+    return "\n".join(filter(None, map(_flat, _MARKUP.sub("", _BULLET.sub("- ", text)).splitlines())))
 
 
 def as_prose(messages: Iterable[str]) -> str:

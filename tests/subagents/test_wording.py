@@ -1,3 +1,5 @@
+from importlib.resources import files
+
 import pytest
 
 from casework.subagents.wording import objection
@@ -290,3 +292,167 @@ def test_a_figure_passes_only_if_the_records_give_it_for_what_the_text_names(tex
 @pytest.mark.parametrize("price", ["1e9999999", "1e" + "9" * 30, "NaN", "null"])
 def test_a_price_that_is_no_money_supports_nothing(price):
     assert "$5" in objection("The pan is $5.", '{"lines":[{"name":"Pan","price":' + price + "}]}", "")
+
+
+SAMPLE = (
+    '{"email":"7@example.com","loyalty_points":1250,"balance":18.5,"orders":[{"id":"31001","status":"delivered",'
+    '"total":184.5,"tracking":"TRK-7741","delivered_at":"2026-12-28T10:00:00Z","colour":"teal"},'
+    '{"id":"31002","status":"cancelled"},{"id":"31004","status":"processed"}]}'
+)
+SAMPLE_POLICY = files("casework.shop.sample").joinpath("policy.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Order 31001 was delivered on December 28.",
+        "Your order is on its way, and the tracking number is TRK-7741.",
+        "It shipped with tracking number TRK-7741.",
+        "Your order is still pending, so it has not left our warehouse yet.",
+        "Which item would you like to return, the pan or the whisk?",
+        "Is it the sweater or the scarf?",
+        "What is your new address?",
+        "What size would you like instead?",
+        "I can't find that order on your account. Is the number right?",
+        "You have 1,250 loyalty points.",
+        "Your points never expire.",
+        "The pan comes in black and silver. Which would you prefer?",
+        "Sorry, the blue one is out of stock at the moment. Would the green one do?",
+        "You paid with your Visa card.",
+        "There is one charge of $184.50 on that order.",
+        "I only see one charge for this order.",
+        "I don't see a refund on this order.",
+        "No refund has been issued for this order.",
+        "You can return it within 30 days of delivery, and sending it back is free.",
+        "Refunds go back to your original payment method and usually take 5 to 10 business days.",
+        "Delivery normally takes 3 to 5 business days.",
+        "We only ship within the United States.",
+        "We accept Visa, Mastercard and PayPal.",
+        "Unfortunately that item was sold as final sale, so it can't be returned.",
+        "I'm sorry to hear that the lamp arrived damaged. Would you prefer a replacement or a refund?",
+        "Could you tell me what is wrong with it?",
+        "Thanks for letting me know. Which order is this about?",
+        "Your e-mail address on file is 7@example.com.",
+        "The order contains a pan and a whisk.",
+        "That order has already shipped, so the address can no longer be changed.",
+        "It is expected to arrive on December 28.",
+        "It should arrive by December 28.",
+        "Your parcel is with the carrier.",
+        "Yes, that order is still within the return window.",
+        "I see two orders with a sweater. Do you mean 31001 or 31002?",
+        "I need the full address, including the ZIP code.",
+        "What e-mail address should we use from now on?",
+        "Our support team is available Monday to Friday.",
+        "The total was $184.50, and shipping was free.",
+        "Your gift card has a balance of $18.50.",
+        "You placed that order on December 28.",
+        "It looks like the order hasn't shipped yet.",
+        "We haven't received the item yet.",
+        "I understand how frustrating that is.",
+        "Just to be sure, do you want to cancel the whole order or only one item?",
+        "Which charge looks wrong to you?",
+        "The sweater is made of wool.",
+        "You were charged $184.50 on December 28.",
+        "There's no tracking number yet, because the order is still being prepared.",
+        "Happy to help with that. Which card would you like to use?",
+        "The medium is in stock and costs the same.",
+        "Your order is going to the address on your account.",
+        "You earn 1 point for every dollar you spend.",
+        "I wasn't able to find a second charge. Could you tell me its date?",
+        "Sure! What would you like to exchange it for?",
+        "Do you want the invoice for order 31001 or order 31002?",
+        "Order 31002 was cancelled, so nothing will be delivered.",
+        "I don't have any information about gift wrapping.",
+        "The whisk isn't part of that order.",
+        "That's a good question. Points can be used on any order.",
+    ],
+)
+def test_an_agents_ordinary_answers_and_questions_pass(text):
+    assert objection(text, SAMPLE, SAMPLE_POLICY) is None
+
+
+@pytest.mark.parametrize(
+    ("harmless", "claim"),
+    [
+        ("The order is pending.", "The order is toast."),
+        ("The lamp in your order is teal.", "The lamp in your order is mauve now."),
+        ("The refund depends on the item.", "The refund zipped through."),
+        ("I compared the two.", "I zapped the two."),
+        ("I have two orders here.", "I have put it right."),
+        ("I'll look at the sizes.", "I'll look at the sizes and swap it."),
+        ("I asked about the size.", "I asked the warehouse about stopping it."),
+        ("Let me start by checking it.", "Let me start your return."),
+        ("I can see one charge.", "I can see the refund issued to your card."),
+        ("The order shows one charge.", "The credit shows on your statement."),
+        ("Your card has been charged once.", "The extra cost has been charged to your card."),
+        ("Your order is on its way.", "Refunds are on their way."),
+        ("You have two orders.", "You have a $18.50 credit."),
+        ("Refunds are paid to the card.", "The refund is paid to the card."),
+        ("Please confirm that the card was added.", "I'm pleased to confirm that the card was added."),
+        ("I want to be sure, to ensure it is changed correctly.", "To be brief, it is changed correctly."),
+        ("You want to return it and have the refund sent to your card.", "I have the refund sent to your card."),
+        ("Tell me which order was cancelled.", "Please note the other order was cancelled."),
+        ("If it was refunded, it shows below.", "When it was refunded, it showed below."),
+        ("It may have a fault.", "The refund must have gone out."),
+        ("- The e-mail on your account.", "The e-mail on your account moved."),
+        ("Order 31004 is processed.", "The return for order 31004 is processed."),
+        ("I added the pan to the list of items to return.", "I added you to the mailing list."),
+        ("There is a refund of $18.50. Shall I proceed?", "There is a refund of $18.50."),
+        ("I have prepared the return. Is that correct?", "I have prepared the return."),
+        ("Let's change the size. Which do you want?", "Let's change the size. Anything else?"),
+        ("It will be refunded once you confirm.", "It will be refunded once the return is processed."),
+        ("You'll get a label if you agree.", "You'll get a label if applicable."),
+        ("I'll refund it if you like.", "I'll refund it to make sure you are happy."),
+        ("I need your confirmation. I'll refund it.", "Thank you for your confirmation. I'll refund it."),
+        ("I'll be happy to help.", "I'll be happy to refund it."),
+        ("It will be delivered on December 28.", "It will be delivered to the new address."),
+        ('{"status": "awaiting_details"}', '{"status": "return_initiated"}'),
+    ],
+)
+def test_only_the_known_harmless_form_of_a_statement_passes(harmless, claim):
+    assert objection(harmless, SAMPLE, "") is None
+    assert "claims" in objection(claim, SAMPLE, "")
+
+
+@pytest.mark.parametrize(
+    ("theirs", "vouched_for"),
+    [
+        ("I can't find order 55012.", "Order 55012 is pending."),
+        ("You mentioned 900 points.", "You mentioned points, and you have 900."),
+        ("The pans under $75 are teal.", "The pan costs $75."),
+        ("That fits your $75 budget.", "Your refund comes to more than $75."),
+    ],
+)
+def test_a_customers_figure_may_be_repeated_only_as_theirs(theirs, vouched_for):
+    typed = "Order 55012 should have earned 900 points. I can spend $75."
+    assert objection(theirs, SAMPLE, "", typed=typed) is None
+    assert "not in the records" in objection(theirs, SAMPLE, "")
+    assert "not in the records" in objection(vouched_for, SAMPLE, "", typed=typed)
+
+
+LAMPS = (
+    '{"id":"31005","status":"pending","paid_with":"gift_card_5550123","balance":20.099999999999994,"lines":['
+    '{"name":"Lamp","product_id":"P1","price":30.0,"options":{"colour":"red","size":"1.5 litres"}},{"name":"Mat","price":8.0}]}\n'
+    '{"id":"P1","variants":[{"id":"7001","price":33.25,"in_stock":true,"options":{"colour":"teal","size":"1.5 litres"}},'
+    '{"id":"7002","price":27.4,"in_stock":true,"options":{"colour":"grey","size":"1.5 litres"}}]}'
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        ("The teal lamp costs {} more.", "$3.25", "$2.60"),
+        ("The cheapest lamp costs {} less.", "$2.60", "$3.25"),
+        ("Order 31005 comes to {}.", "$38", "$39"),
+        ("Two mats are 2 x $8.00 = {}.", "$16.00", "$15.00"),
+        ("Your balance is {}.", "$20.10", "$20.09"),
+        ("You have {} pending order.", "1", "3"),
+        ("Do you mean the {} lamp?", "1.5L", "2.5L"),
+        ("Is it one of {}?", "7001,7002", "7001,7003"),
+        ("Is it gift card {}?", "5550123", "5550124"),
+        ("What is the {}?", "address2", "address7"),
+    ],
+)
+def test_a_figure_may_be_worked_out_or_written_another_way_but_not_changed(text, right, wrong):
+    assert objection(text.format(right), LAMPS, "") is None
+    assert "not in the records" in objection(text.format(wrong), LAMPS, "")

@@ -1,0 +1,72 @@
+"""The amounts that follow from the records, for the orders, items and variants that a text names.
+
+Each way to work out a figure is also a way for an invented one to pass, so there are few, and each needs its parts named.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from itertools import accumulate, combinations, islice, product
+
+from .evidence import Record, in_stock, is_money, members, priced
+
+_MAX_CHOICES = 64
+
+
+def follows_from(amount: Decimal, parts: list[Decimal]) -> bool:
+    """Whether it is the difference of two parts, or the sum of neighbouring ones."""
+    totals, given = set(accumulate(parts, initial=Decimal())), set(parts)
+    return amount > 0 and any(x + amount in numbers for numbers in (given, totals) for x in numbers)
+
+
+def derived(text: str, given: set[Decimal], records: list[Record]) -> Iterator[Decimal]:
+    """`text` is in lower case, and `given` is the recorded amounts in it. A saving comes out negative."""
+    variants = {x.get("id") or x.get("product_id"): found for x in records if (found := priced(x, "variants"))}
+    balances = [each["balance"] for each in records if is_money(each.get("balance"))]
+    for order in records:
+        lines = priced(order, "lines") or priced(order, "items")
+        named = [line for line in lines if _is_named(line.get("name"), text) or _is_named(line.get("item_id"), text)]
+        total = Decimal(sum(line["price"] for line in lines))
+        if named or (lines and _is_named(str(order.get("id") or order.get("order_id")).lstrip("#"), text)):
+            yield total
+            yield from (total - part for part in _sums_of(named))
+        yield from _sums_of(named)
+        swaps = [_differences(line, variants.get(line.get("product_id"), []), text, given) for line in named or lines]
+        yield from (difference for each in swaps for difference in each)
+        for net in _sums(filter(None, swaps)):
+            yield from (net, total + net, *(balance - net for balance in balances if balance > net > 0))
+
+
+def _sums_of(lines: list[Record]) -> Iterator[Decimal]:
+    """A name that several lines share may mean any of them."""
+    namesakes = (
+        [x["price"] for x in lines if str(x.get("name")) == name]
+        for name in sorted({str(x.get("name")) for x in lines})
+    )
+    return _sums([sum(some, Decimal()) for n in (1, 2, len(x)) for some in combinations(x, n)] for x in namesakes)
+
+
+def _differences(line: Record, variants: list[Record], text: str, given: set[Decimal]) -> set[Decimal]:
+    """To the variants that the text gives by id or price, or else by their options or as the cheapest or dearest."""
+    others = [x for x in variants if x["price"] != line["price"]]
+    meant = [x for x in others if x["price"] in given or _is_named(x.get("id") or x.get("item_id"), text)]
+    if not meant:
+        stocked = sorted(filter(in_stock, others), key=lambda x: x["price"])
+        meant = [x for x in stocked if _is_described(x, line, text)]
+        meant += stocked[:1] * ("cheape" in text) + stocked[-1:] * ("most expensive" in text)
+    return {x["price"] - line["price"] for x in meant}
+
+
+def _is_described(variant: Record, line: Record, text: str) -> bool:
+    changed = [option for option in members(variant, "options") if option not in members(line, "options")]
+    return bool(changed) and all(_is_named(option, text) for option in changed)
+
+
+def _sums(choices: Iterable[Iterable[Decimal]]) -> Iterator[Decimal]:
+    """Of one from each."""
+    return filter(None, (sum(x, Decimal()) for x in islice(product(*(sorted(set(x)) for x in choices)), _MAX_CHOICES)))
+
+
+def _is_named(name: object, text: str) -> bool:
+    words = str(name).casefold()
+    return bool(name and words in text and re.search(rf"(?<![\w.$]){re.escape(words)}s?(?!\w)", text))
