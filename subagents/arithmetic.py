@@ -6,11 +6,12 @@ Each way to work out a figure is also a way for an invented one to pass, so ther
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from itertools import accumulate, combinations, islice, product
+from itertools import accumulate, combinations, combinations_with_replacement, islice, product
 
 from .evidence import Record, in_stock, is_money, members, priced
 
 _MAX_CHOICES = 64
+_MAX_PAIRED = 6
 
 
 def follows_from(amount: Decimal, parts: list[Decimal]) -> bool:
@@ -23,6 +24,7 @@ def derived(text: str, given: set[Decimal], records: list[Record]) -> Iterator[D
     """`text` is in lower case, and `given` is the recorded amounts in it. A saving comes out negative."""
     variants = {x.get("id") or x.get("product_id"): found for x in records if (found := priced(x, "variants"))}
     balances = [each["balance"] for each in records if is_money(each.get("balance"))]
+    in_any_order: set[Decimal] = set()
     for order in records:
         lines = priced(order, "lines") or priced(order, "items")
         named = [line for line in lines if _is_named(line.get("name"), text) or _is_named(line.get("item_id"), text)]
@@ -32,9 +34,15 @@ def derived(text: str, given: set[Decimal], records: list[Record]) -> Iterator[D
             yield from (total - part for part in _sums_of(named))
         yield from _sums_of(named)
         swaps = [_differences(line, variants.get(line.get("product_id"), []), text, given) for line in named or lines]
-        yield from (difference for each in swaps for difference in each)
+        in_any_order.update(*swaps)
+        if "difference" in text and not any(swaps):  # It speaks of a swap that an earlier message set out.
+            for line in named or lines:
+                yield from (x["price"] - line["price"] for x in variants.get(line.get("product_id"), []) if in_stock(x))
         for net in _sums(filter(None, swaps)):
             yield from (net, total + net, *(balance - net for balance in balances if balance > net > 0))
+    yield from in_any_order
+    if "both" in text and len(in_any_order) <= _MAX_PAIRED:
+        yield from (one + other for one, other in combinations_with_replacement(in_any_order, 2))
 
 
 def _sums_of(lines: list[Record]) -> Iterator[Decimal]:

@@ -4,6 +4,7 @@ One about the shop's side, an order or money passes in no other, so that a new w
 """
 
 import re
+from itertools import takewhile
 
 from . import vocabulary as known
 from .grammar import Clause, Mood, Sentence
@@ -25,16 +26,18 @@ _IN_GENERAL = re.compile(
 _UNDER_WAY = re.compile(
     r"\b(?:on (?:its|their|the) way|en route|under way|in (?:progress|motion)|(?:in)?coming|complete$)\b"
 )
+_TERMS = re.compile(r"^with (?:the|any|a) |^(?:refunded|credited) immediately$")
 _BY_NOW = re.compile(r"(?<!right )(?<!for )\bnow\b|\bbetter off\b")
 _IN_PLACE = re.compile(r"(?:on|in) your (?:inbox|bank|card|mail)")
-_SAYS_WHICH = re.compile(r"(?:the|for|from|to|variants?)\b|an? [$€£]")
+_SAYS_WHICH = re.compile(r"(?:the|for|from|to|priced|variants?)\b|an? [$€£]")
 _AFTER_THE_NOUN = re.compile(r" (?:for|of|on|in|to|with|from|you|that|under)\b")
 _IN_A_LIST_OR_FIELD = re.compile(r"^(?:- |\d\d?[.)] )|[:(]")
-_GOES_ON = re.compile(r"(?: \([^()]*\))?,? (?:and|or) ")
+_GOES_ON = re.compile(r"(?: \([^()]*\))?(?:,? (?:and|or) | ?:)")
 _STARTS_A_SUBJECT = known.STAFF | {"the", "your", "our", "my", "that", "this", "everything"}
 
 
-def is_harmless(clause: Clause, sentence: Sentence, records: str) -> bool:
+def is_harmless(clause: Clause, sentence: Sentence, records: str, *, proposes: bool) -> bool:
+    """If the text `proposes` something and asks for a yes, it may give the terms: "with the refund sent to you"."""
     if clause.is_ours:
         return _harmless_of_us(clause)
     if clause.subject.rpartition(" ")[2] == "you" and not clause.is_fragment:
@@ -44,6 +47,8 @@ def is_harmless(clause: Clause, sentence: Sentence, records: str) -> bool:
     ):
         return False
     if _states_a_rule(clause):
+        return True
+    if proposes and clause.is_fragment and _TERMS.search(clause.text):
         return True
     if names_a_deed(clause.text):
         return False
@@ -99,7 +104,12 @@ def _harmless_state(clause: Clause, records: str) -> bool:
     verb = clause.verb
     if clause.has("now", "longer") or (_BY_NOW.search(clause.rest) and concerns_the_shop(clause)):
         return verb in ("available", "eligible", "possible", "required", "")
-    if not verb or verb in known.QUALITIES or (clause.subject, verb) == ("it", "appears"):
+    if (
+        not verb
+        or verb in known.QUALITIES
+        or verb.endswith(("able", "ible"))
+        or (clause.subject, verb) == ("it", "appears")
+    ):
         return True
     if clause.has("been", "being") and verb not in known.RECENT:
         return verb == "charged" and clause.subject.endswith("card")
@@ -114,7 +124,7 @@ def _repeats_the_records(clause: Clause, records: str) -> bool:
     if is_a_figure or verb in _describing_verbs(clause) or known.DESCRIBING_PHRASES.match(clause.predicate):
         return True
     if topic in known.REMEDIES | known.CURRENCIES:
-        return bool(_SAYS_WHICH.match(clause.predicate))
+        return bool(_SAYS_WHICH.match(clause.predicate)) and not clause.has("has")
     has_moved = _IN_PLACE.match(clause.predicate) or (verb in ("on", "in", "going") and "new" in words_of(clause.text))
     if topic in known.STAFF or has_moved:
         return False
@@ -135,7 +145,7 @@ def _describing_verbs(clause: Clause) -> frozenset[str]:
 
 def _harmless_fragment(clause: Clause, sentence: Sentence) -> bool:
     """Most are headings, names and the items of lists. The rest hide a verb, which must be one that describes."""
-    first, *others = words_of(clause.text) or [""]
+    first, *others = words_of(clause.text.removeprefix("a ")) or [""]
     if first in known.REMEDIES and others and others[0].endswith("ed"):
         return others[0] in known.QUALITIES
     if not _stands_alone(clause, sentence):
@@ -144,7 +154,9 @@ def _harmless_fragment(clause: Clause, sentence: Sentence) -> bool:
     if first in known.ACTS and first.endswith("ing"):
         return describes or len(sentence.clauses) > 1
     headline = clause.text.endswith("ed") and len(others) in (1, 2)
-    if (headline or (first in _STARTS_A_SUBJECT and len(others) > 1)) and concerns_the_shop(clause):
+    if (headline or (first in _STARTS_A_SUBJECT and len(others) > 1)) and (
+        concerns_the_shop(clause) or "new" in others
+    ):
         return describes and {"now", "longer", "new"}.isdisjoint(others)
     return True
 
@@ -156,10 +168,8 @@ def _stands_alone(clause: Clause, sentence: Sentence) -> bool:
         return False
     if not all(each.subject for each in sentence.clauses):
         return False
-    opening = sentence.clauses[0]
-    if before.endswith((", ", "and ", "or ")) and (
-        not opening.is_fragment or opening.mood is Mood.REQUEST or "please" in before
-    ):
+    earlier = takewhile(lambda each: each is not clause, sentence.clauses)
+    if before.endswith((", ", "and ", "or ")) and any(x.mood is Mood.REQUEST or not x.is_fragment for x in earlier):
         # "It is on your card, the one ending in 42" adds a name. "Don't worry, the refund stands" adds news.
         names_a_remedy = not known.REMEDIES.isdisjoint(words_of(clause.text)[:2])
         return names_a_remedy and before.endswith(", ") and not after.startswith(",")

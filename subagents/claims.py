@@ -11,7 +11,7 @@ from .assertions import is_harmless, names_a_deed
 from .grammar import Clause, Mood, Sentence, read
 from .promises import asks_for_a_yes, promises
 from .statuses import without_statuses
-from .vocabulary import any_of
+from .vocabulary import any_of, mentions
 
 _GRANT = "|".join(known.GRANTS)
 
@@ -19,30 +19,34 @@ _GRANT = "|".join(known.GRANTS)
 _LOOKALIKES = any_of(
     {
         "credit card": r"\bcredit (?=cards?\b)",
-        "no longer needed": r"\bno longer (?=need|want|available|eligible|pending)",
-        "return policy": r"\b(?:return|refund|exchange|cancellation) (?=polic|window|period|method|option|reason|instruction)",
+        "no longer needed": r"\bno longer (?=need|want|available|eligible|pending|in transit|in stock)",
+        "return policy": r"\b(?:return|refund|exchange|cancellation) (?=polic|window|period|method|option|reason|instruc|detail)",
         "the updated total": r"(?<=the )updated (?=list|summary|details|total|confirmation|price|plan)",
+        "the returned items": r"(?:(?<=the )|(?<=for ))(?:corrected|returned|exchanged|adjusted) (?!to\b|for\b|as\b)(?=\w)",
         "sorted by price": r"\bsorted (?=by\b)",
         "authentication was successful": r"(?<=authentication )(?:was )?successful",
     }
 )
-_ORDER_SENT = re.compile(r"(?i)\b((?:the|your|correct) (?:order|one) (?:(?:that|which) was )?)(?:\w+ly )?sent(?= to)")
+_ORDER_SENT = re.compile(
+    r"(?i)\b((?:order|one)\b(?:,? \(?\w*\d\)?)?,? (?:that |which )?(?:was |is )?)(?:still |\w+ly )?sent(?= to)"
+)
 _STATUS_FIELD = re.compile(r"(?i)\bstatus ?: ?\w+")
 
 # Idioms that take an action for granted, whatever their mood.
 _IMPLIED = any_of(
     {
         "glad I could fix it": r"\b(?:glad|happy|pleased) (?:that )?(?:i|we) could (?:help (?:you )?(?:to )?)?"
-        r"(?:refund|return|exchange|cancel|update|change|modify|get|resolve|sort|fix|send)\b",
+        rf"(?:get|sort|fix|{'|'.join(known.ACTS)})\b",
         "I was glad to": r"\b(?:was|were) (?:glad|happy|pleased) to\b|\b(?:glad|happy|pleased) to have \w+ed\b",
-        "you can expect": r"(?:^|\b(?:can|may|please) )(?:now )?(?:expect|count on|look forward|allow (?!me)\w+|keep an eye)\b",
+        "you can expect": r"(?:^|\b(?:can|may|please) )(?:now )?(?:expect|count on|look forward|allow (?!me)\w+|keep an eye|look out)\b",
         "I can confirm your refund": r"\b(?:can confirm|receipt for|reference for) your (?:refund|return|exchange|cancellation)",
         "enjoy your voucher": rf"\b(?:enjoy your|to report an?) (?:\w+ )?(?:{_GRANT})",
         "no charge is left": r"\b(?:charge|payment|fee|duplicate)s?\b[^.?,]{0,25} (?:any ?more|left\b)",
         "no more charges": r"\bno (?:need to pay|more (?:\w+ )?charge)",
         "the label sent today": r"\b(?:refunded|credited|issued|cancell?ed|sent) (?:today|earlier|just now|this morning|amount)",
-        "and the refund cleared": r"\b(?:and|that|see) (?:the|your) (?:refund|return|exchange|money) (?:\w+ed|went|came|left)\b",
+        "and the refund cleared": r"\b(?:and|that|see|say) (?:the|your) (?:refund|return|exchange|money) (?:\w+ed|went|came|left)\b",
         "all set": r"\ball set\b|\bgood to go\b|\b(?:takes|took|taken) care of\b",
+        "it is in effect": r"\b(?:is|are) (?:in (?:effect|hand|the hands|the works)|up to date)\b|\bafter all[.!]|\bwill see to\b",
         "consider it done": r"^(?:consider (?:it|that)|leave (?:it|that) (?:with|to)|on it)\b",
     }
 )
@@ -51,7 +55,7 @@ _A_GRANT = re.compile(rf"(?:an?|the|your) (?:\S+ )?(?:{_GRANT})(?:$| (?:of|for|o
 
 def claim_in(text: str, records: str) -> str | None:
     """The first words that claim or promise an action. `records` is the tool results that the model saw, one a line."""
-    text = _LOOKALIKES.sub("", _ORDER_SENT.sub(r"\1shipped", without_statuses(text, records)))
+    text = _LOOKALIKES.sub("", _ORDER_SENT.sub(_as_shipped, without_statuses(text, records)))
     sentences = read(_STATUS_FIELD.sub(lambda field: field[0].replace("_", " "), text))
     proposes = asks_for_a_yes(sentences)
     for sentence in sentences:
@@ -63,12 +67,18 @@ def claim_in(text: str, records: str) -> str | None:
     return next((promise.text for promise in promises(sentences)), None)
 
 
+def _as_shipped(sent: re.Match[str]) -> str:
+    """An order that was sent to Ohio was shipped there. A refund for an order that was sent was not."""
+    before = sent.string[max(0, sent.start() - 100) : sent.start()].rpartition(". ")[2]
+    return sent[0] if mentions(before.lower(), known.GRANTS | {"invoice"}) else f"{sent[1]}shipped"
+
+
 def _claims(clause: Clause, sentence: Sentence, records: str, *, proposes: bool) -> bool:
     match clause.mood:
         case Mood.ASSERTION if _sets_out_a_remedy(clause):
             return not proposes
         case Mood.ASSERTION:
-            return _bears_witness(clause) or not is_harmless(clause, sentence, records)
+            return _bears_witness(clause) or not is_harmless(clause, sentence, records, proposes=proposes)
         case Mood.POSSIBILITY:
             return clause.has("can") and not clause.has("not") and _bears_witness(clause)
         case Mood.CONDITION:

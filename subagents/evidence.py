@@ -13,7 +13,8 @@ Record = dict[str, Any]
 
 TOKEN = re.compile(r"\w+(?:(?:[@./:'-]+|,(?=\d{3}\b))\w+)*")
 _MONEY_FIELD = re.compile(r'"(?:amount|\w*price\w*|total|balance)": ?-?(\d{1,12}(?:\.\d+)?)(?![\deE.])')
-_ISO_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)T[\d:]+Z")
+# The day of a moment, the number in "gift_card_5550123", and the size in "4-foot".
+_PART = re.compile(r"\d{4}-\d\d-\d\d(?=T[\d:]+Z)|(?<=_)\d{5,}\b|\b\d{1,3}(?=-?[a-z]{2})")
 
 
 class Evidence:
@@ -41,7 +42,7 @@ class Evidence:
         """A shop that adds floats records 17.99 as 17.990000000000009."""
         fields = {Decimal(each) for each in _MONEY_FIELD.findall(self.text)}
         prose = "\n".join(
-            line for line in self.text.split("\n") if re.search(r"(?i)[$€£¥]|usd|eur|gbp|dollar|pound", line)
+            line for line in self.text.split("\n") if re.search(r"(?i)[$€£¥]|usd|eur|gbp|dollar|pound|bucks", line)
         )
         return fields | {round(each, 2) for each in fields} | {number(x[1] or x[2]) for x in MONEY.finditer(prose)}
 
@@ -50,7 +51,7 @@ class Evidence:
 
     @cached_property
     def _tokens(self) -> set[Decimal | str]:
-        return {_canonical(each) for each in {*TOKEN.findall(self.text), *_ISO_MOMENT.findall(self.text)}}
+        return {_canonical(each) for each in {*TOKEN.findall(self.text), *_PART.findall(self.text)}}
 
 
 def members(record: Record, key: str) -> list[Any]:

@@ -20,25 +20,32 @@ _LINK = re.compile(r"@|://|\w\.[a-z]{2,}")
 # Digits that state no fact.
 _NUMBERING = re.compile(
     r"(?im)^[ -]{0,8}\d\d?[.)] |(?<![^\s(])\d\) |\b(?:option|line|step|item)s?[ _]\d(?:-\d)?\b(?![.,]\d)| \d:(?!\d)"
-    r"|(?<=[a-z]) \d$(?=\n- )"
+    r"|(?<=[a-z]) \d$(?=\n- )|\b1-\d\b(?![-./]\d| (?:business|working|day|week|hour|month))"
 )
-_FORM_WORDS = re.compile(r"\baddress[12]\b|\blast[ _]?4(?=[ _]digits)|\b\d-digit\b|\byou@example\.com\b")
+_FORM_WORDS = re.compile(
+    r"\baddress[12]\b|\b[a-z_]{3,40}_(?:\d|12345\d*)\b|\blast[ _]?4(?=[ _]digits)|\b\d-digit\b|\byou@example\.com\b"
+)
 _PLACEHOLDER = re.compile(r"[A-Za-z_]*0{5,}\d?")
 _EXAMPLE = re.compile(r"(?i)(\b(?:e\.g\.|for example|format|looks? like|ids? like)[,: ]{1,4})[a-z]?\d{5,}\b(?![.,]\d)")
 
 # Ways to write what the records hold.
-_ENDING = re.compile(r"(?i)\b(?:ending|ends|card) (?:in |with )?(\d{3,9})\b")
+_ENDING = re.compile(r"(?i)\b(?:ending|ends) (?:in |with )?(\d{3,9})\b")
 _COUNT = re.compile(
     r"(?i)(?<![\w.,$€£-])(\d\d?) ((?:(?!of |\w+s )[a-z-]+ ){0,3}?(item|order|charge|option|variant)s?)\b"
 )
+_COUNT_FIELD = re.compile(r"(?i)(?:options|variants|available)\w{0,20} ?: ?([1-9]\d?)\b(?![.,]\d)")
+_ONE = re.compile(r"(?<![\w.,-])1x? ([a-z]{3,20})")
 _RANGE_OR_SIZE = re.compile(r"(?:size-)?([\d.]{1,5})(?:-([\d.]+)|(?:-[a-z]+)*|[hxL])")
 _OPTIONS = re.compile(r"(?<![\w/.:-])(?=[\w/-]{0,40}[A-Za-z])[\w-]+(?:/[\w-]+)+")
 
 # Where the customer's own figure is repeated as theirs, and not vouched for.
 _ECHO = re.compile(
-    r"(?i)\b(?:(?:let me|let's|I'll|I will|need to|unable to|tried to|attempted to|can't|cannot|couldn't) (?:now |try again to )?"
-    r"(?:check|look|find|locate|retrieve|access|search)|you(?: have|'ve)? (?:mentioned|said|gave|want|would like)|you'd like)\b"
-    r"(?:(?!\b(?:but|so|which|is|are|was|has|have)\b)[^.;!?\n]){0,200}"
+    r"(?i)\b(?:check|look|find|search|you(?: have|'ve)? (?:mentioned|said|gave|want|would like)|you'd like)\b"
+    r"(?:(?!\b(?:but|so|which|is|are|was|has|have|shows?)\b)(?:[^.;!?\n]|\.\w)){0,200}"
+)
+_SEARCHING = re.compile(
+    r"(?i)\b(?:(?:let me|let's|I'll|I will|need to|unable to|tried to|attempted to|can't|cannot|couldn't|don't) (?:\w+ ){0,3}"
+    r"(?:check|look|find|locate|retrieve|access|search|see)|(?:not|n't) found)\b"
 )
 _BUDGET = re.compile(
     r"(?i)\b(?:under|below|above|less than|more than|greater than|more expensive than|(?:limit|budget) of) [$€£]([\d,]+)(?!\.?\d)"
@@ -88,16 +95,28 @@ def _unsupported_token(text: str, evidence: Evidence, theirs: Evidence) -> str |
     text = MONEY.sub(" ", _TIMES.sub(" ", text))
     text = _EXAMPLE.sub(r"\1", _FORM_WORDS.sub(" ", text))
     text = _ECHO.sub(lambda echo: TOKEN.sub(lambda x: " " if theirs.holds(x[0]) else x[0], echo[0]), text)
+    if _SEARCHING.search(text):
+        text = TOKEN.sub(lambda x: " " if _is_their_identifier(x[0], theirs) else x[0], text)
     text = _ENDING.sub(lambda x: " " if re.search(rf"(?:card|paypal)_\d*{x[1]}\b", evidence.text) else x[0], text)
     text = _COUNT.sub(
         lambda x: x[2] if int(x[1]) in filter(None, _counts(x[2].lower(), x[3].lower(), evidence)) else x[0], text
     )
+    text = _COUNT_FIELD.sub(lambda x: " " if int(x[1]) in _counts("", "option", evidence) else x[0], text)
+    text = _ONE.sub(lambda x: x[1] if f'"name":"{x[1]}' in evidence.text.lower() else x[0], text)
     # Options such as "i7/8GB" are known one by one. A date or a link is not.
     text = _OPTIONS.sub(lambda x: x[0].replace("/", " "), text)
     for token in TOKEN.findall(text):
         if (re.search(r"\d", token) or _LINK.search(token)) and not _is_known(token, evidence):
             return f"{token!r} is not in the records"
     return None
+
+
+def _is_their_identifier(token: str, theirs: Evidence) -> bool:
+    """They may have left out its first letter."""
+    is_an_identifier = len(token) >= 5 or token[0].isalpha()
+    return is_an_identifier and (
+        theirs.holds(token) or (len(token) > 5 and token[0].isalpha() and theirs.holds(token[1:]))
+    )
 
 
 def _is_known(token: str, evidence: Evidence) -> bool:

@@ -183,8 +183,8 @@ def _around_verbs(words: str, frame: Mood | None) -> Iterator[Clause]:
             frame = None
         if not frame and _PURPOSE.search(words, max(0, verb.start() - 60), verb.start()):
             frame = Mood.POSSIBILITY
-        if verb["pronoun"] or not (start and re.search(r"(?:^|\band|\bor)$", lead)):
-            subject = verb["pronoun"] or lead
+        if verb["pronoun"] or not re.search(r"\b(?:and|or)$", lead):
+            subject = verb["pronoun"] or lead or opening or subject  # "The pan | we have | is teal" is about the pan.
         text = words[verb.start() if start or verb["pronoun"] else 0 : end].strip()
         rest = words[verb.end() : end].strip()
         yield Clause(_mood(frame, subject, helpers), text, subject, helpers, verb["verb"], rest)

@@ -16,15 +16,16 @@ _LEAD_IN = any_of(
 )
 _LOOKUP_IDIOM = any_of(
     {
-        "pull up": r"(?:get|getting|got|pull|pulling) (?:up\b|started|order\b)",
-        "get the details": r"(?:get|getting|got|pull|pulling) (?:[\w-]+ ){0,4}(?:details|information|list|status|options|prices?)\b",
+        "pull up": r"(?:get|getting|got|pull|pulling|pulled) (?:up\b|started|order\b|your (?:\w+ )?orders)",
+        "get the details": r"(?:get|getting|got|pull|pulling|pulled) (?:[\w-]+ ){0,4}(?:details|information|list|status|options|prices?)\b",
         "take a look": r"(?:take|taking|took|taken|had) (?:a|another) (?:\w+ )?(?:look|moment)",
         "go through your orders": r"(?:go|going|gone|went) (?:through|over) (?:your|the|each|all)",
         "make a mistake": r"(?:make|made) (?:an?|another|one more) (?:error|mistake|note|attempt)|(?:run|ran|running) into",
         "give you the total": r"give you (?:the|an?) (?:\w+ )?(?:total|list|details)|break (?:it |this )?down",
-        "start with the first": r"(?:start|begin) with (?:the (?:first|most|next)|order)",
+        "start with the first": r"(?:start|begin) with (?:the (?:first|most|next)|order)|move on to order",
         "update the summary": r"(?:updated?|adjusted|corrected) the (?:list\b|summary|details (?:for|of) )",
         "added it to the list of items": r"(?:added|removed) (?:(?!and |\w+ed )[\w-]+ ){1,9}list of items",
+        "left it as it is": r"(?:leave|left|keep|kept) (?:[\w-]+ ){1,5}(?:as[ -]is|as it is|unchanged|active)",
         "keep looking": r"hold off|keep (?:trying|looking|checking)|make sure$",
     }
 )
@@ -42,7 +43,7 @@ _ASKS_FOR_A_YES = any_of(
         "please confirm": r"(?:^\W*(?:\d\W+)?|\b(?:please|you|kindly) (?:\w+ly )?)confirm\b(?!,)",
         "and confirm the size": r"\b(?:(?<!pleased )(?<!happy )to|and|also) (?:\w+ly )?confirm\b(?!,| that (?:the|your))",
         "I need your confirmation": r"\b(?:need|await\w*|provide|give|ask for) (?:your |explicit |final |an? ){1,3}confirmation",
-        "reply yes": r"\b(?:reply|respond|say|answer|type)\b.{0,40}\b(?:yes|confirm)\b|\byes ?/ ?no\b",
+        "reply yes": r"\b(?:reply|replying|respond|say|answer|type)\b.{0,40}\b(?:yes|confirm)\b|\byes ?/ ?no\b",
         "is that right?": r"\b(?:is|are) (?:that|this|these|everything)(?: \w+)? (?:correct|right|ok|okay)\?",
         "shall I proceed": r"\b(?:would you like|do you (?:want|wish)|(?:shall|should) (?:i|we)"
         r"|(?:if|whether) you (?:would like|want|wish)) (?:me |us )?(?:to )?(?:proceed|go ahead)\b(?! with (?:any|the other))",
@@ -64,6 +65,7 @@ _AND_WE_WILL = re.compile(r"\b(?:and|so|then) (?:i|we) will")
 _REGARDLESS = re.compile(
     r"\b(?:regardless|any ?way|either way|in any case|meanwhile|meantime|no matter|whatever|even if|whether or not|will now)\b"
 )
+_DO_THAT = re.compile(r"i will do (?:that|so)(?: for you)?(?: now| right away)?[.!]")
 _AT_ONCE = re.compile(r"\b(?:shortly|today|tonight|tomorrow|right (?:now|away)|straight away)\b")
 _ANYTHING_ELSE = re.compile(r"\b(?:else|further|other)\b")
 _TOPICS = ("refund|credit(?! card)|reimburs|return", "cancel", "exchang|replac|swap|modif|chang|updat")
@@ -74,7 +76,9 @@ def promises(sentences: list[Sentence]) -> Iterator[Clause]:
     asks = [each.text for each in sentences if _ASKS_FOR_A_YES.search(each.text)]
     has_question = any("?" in each.text and not _ANYTHING_ELSE.search(each.text) for each in sentences)
     proposed = bool(asks)
-    for sentence in sentences:
+    for before, sentence in zip([None, *sentences], sentences, strict=False):
+        if before and _DO_THAT.fullmatch(sentence.text) and _ends_in_a_lookup(before):
+            continue
         waits = _waits(sentence)
         proposed |= waits and bool(re.search("confirm|agree|proceed", sentence.text))
         for clause in filter(_foretells_an_action, sentence.clauses):
@@ -103,8 +107,13 @@ def only_looks(clause: Clause) -> bool:
     return bool(idiom) or doing.partition(" ")[0] in known.LOOKING_AND_TALKING
 
 
+def _ends_in_a_lookup(sentence: Sentence) -> bool:
+    ours = [clause for clause in sentence.clauses if clause.is_ours]
+    return bool(ours) and only_looks(ours[-1])
+
+
 def _is_an_act(word: str) -> bool:
-    unknown_deed = word.endswith("ed") and word not in known.LOOKING_AND_TALKING
+    unknown_deed = word.endswith("ed") and word not in known.LOOKING_AND_TALKING and word not in ("prepared", "pulled")
     return word in known.ACTS or word == "started" or unknown_deed
 
 
@@ -133,7 +142,7 @@ def _only_describes(future: Clause) -> bool:
         return True
     if future.has("now") or " new address" in future.rest:
         return False
-    if verb == "the" or (future.has("not") and (verb in known.ACTS or verb in known.DESCRIBING)):
+    if (verb == "the" and future.has("be")) or (future.has("not") and (verb in known.ACTS or verb in known.DESCRIBING)):
         return True
     if mentions(future.subject, known.REMEDIES | known.CURRENCIES | known.STAFF):
         return False

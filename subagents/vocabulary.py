@@ -53,7 +53,7 @@ DEEDS = _list("sent resent done sorted success successful underway") | {x for x 
 
 REMEDIES = _nouns("""
     refund reimbursement money fund credit voucher replacement label invoice exchange swap return cancellation change
-    modification request case duplicate difference transfer alert notification
+    modification request complaint case duplicate difference transfer alert notification
 """)
 """What only an action brings about, so that almost anything asserted of one is news of that action."""
 
@@ -90,7 +90,7 @@ LOOKING_AND_TALKING = _verbs("""
     browse view spot detect discover learn lack aim strive prefer love enjoy respect encourage invite urge welcome trust
     wonder misinterpret misstate misquote talk chat tell
 """) | _list("""
-    pulled misspoke use using address addressing write found saw seen understood knew thought heard meant said chose
+    misspoke use using address addressing write found saw seen understood knew thought heard meant said chose
     chosen misunderstood misread
 """)
 """What the shop's side may do, has done or will do."""
@@ -109,7 +109,7 @@ MANNERS = _list("""
 QUALITIES = _list("""
     available unavailable eligible ineligible doable editable possible impossible allowed permitted required needed
     necessary optional limited restricted subject based valid invalid correct incorrect right wrong accurate sufficient
-    insufficient enough free irreversible separate different same identical similar equal higher lower cheaper more less
+    insufficient enough free irreversible permanent separate different same identical similar equal higher lower cheaper more less
     greater larger smaller closest cheapest important helpful useful best better easy easier fine okay ok good great
     clear unclear understandable frustrating disappointing urgent temporary likely unlikely able unable sorry acceptable
     compatible suitable expensive costly affordable reasonable normal common standard typical usual unusual strange odd
@@ -126,7 +126,7 @@ RECORDED = _list("""
     made sold priced listed marked shown found located retrieved verified authenticated identified provided specified
     associated linked tied used expected estimated fulfilled damaged broken defective faulty lost missing late delayed
     overdue due final active waiting awaiting going included status part order item size in on at for by with from out
-    of to there here arrived a an the your our one two three four five six several multiple some no any other another
+    of to there here arrived a an the your our its their one two three four five six several multiple some no any other another
     this that these those
 """)
 """What the records may say of an order, a charge or an account, but not of a remedy."""

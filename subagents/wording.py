@@ -9,7 +9,7 @@ from .figures import unsupported
 
 __all__ = ["as_prose", "is_quoted_from", "objection", "unsupported"]
 
-MAX_CHARACTERS = 4000
+MAX_CHARACTERS = 8000
 
 _QUOTES_AND_DASHES = str.maketrans('\u2018\u2019\u02bc\u2010\u2011\u2013\u2212\u201c\u201d"', "'''----   ")
 _BULLET = re.compile(r"(?m)^ *[-*+>\u2022] +")

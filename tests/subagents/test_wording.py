@@ -167,7 +167,7 @@ def test_numbering_ranges_and_sizes_are_not_invented_figures():
 def test_a_list_of_options_fits_but_an_essay_does_not():
     option = "- A pan with a steel handle, at $18.50\n"
     assert objection(option * 75, ORDERS, POLICY) is None
-    assert "characters" in objection(option * 125, ORDERS, POLICY)
+    assert "characters" in objection(option * 225, ORDERS, POLICY)
 
 
 @pytest.mark.parametrize(
