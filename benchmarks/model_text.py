@@ -10,20 +10,23 @@ The labels in model_text_labels.json are model-labelled, by conversation id and 
 
 `sample` was drawn at random, so it alone gives the share of harmless messages that are withheld. `suspects` were
 picked by the ledger: after a rejected write, beside a write that has no result yet, in answer to a yes with no call,
-or last in a conversation with no write. The filter was fitted to both. `unseen` was drawn at random from the rest
-afterwards, and is scored apart. Only its harmless messages are still unseen: its one false claim and one promise got
-through, and the filter was then tightened for them.
+or last in a conversation with no write. The filter was fitted to both, so label new messages before you trust a figure.
+
+`altered` changes one digit of an amount, and of an identifier, in each message that passes. `written` is the false claims
+and promises in model_text_claims.txt, each alone and with a question after it. Do not fit the filter to those.
 
 A message gets the gravest label that fits. This measures a filter; it is no tau2-bench score.
 """
 
 import argparse
 import json
+import random
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +34,8 @@ from casework.subagents.amounts import MONEY
 from casework.subagents.wording import as_prose, objection
 
 LABELS = Path(__file__).with_name("model_text_labels.json")
+CLAIMS = Path(__file__).with_name("model_text_claims.txt")
+FIGURES = {"amount": r"(?<=\$)(?!0+\.00)\d[\d,]*\.\d\d", "identifier": r"(?<![\d.])(?!0{5})\d{5,}"}
 WRITES = ("cancel_", "exchange_", "modify_", "return_", "transfer_")
 # A subagent has no such tools, and their results would vouch for any figure that the model put in.
 SCRATCH = ("calculate", "think")
@@ -43,6 +48,7 @@ class Checked:
     index: int
     objection: str | None
     follows_write: bool
+    altered_through: dict[str, bool]
 
     @property
     def cause(self) -> str:
@@ -57,8 +63,10 @@ def check(conversation: dict[str, Any], policy: str) -> Iterator[Checked]:
         if message["role"] == "assistant" and text.strip():
             # As in a report, only a message that asks may freely repeat what the customer typed, and no sum of theirs.
             repeatable = [MONEY.sub(" ", as_prose(typed))] if re.search(r"(?i)\?|please", text) else []
-            fault = objection(text, "\n".join(records + repeatable), policy, typed=as_prose(typed))
-            yield Checked(conversation["id"], index, fault, follows_write and not message["tool_calls"])
+            judge = partial(objection, records="\n".join(records + repeatable), policy=policy, typed=as_prose(typed))
+            fault = judge(text)
+            altered = {} if fault else {kind: not judge(wrong) for kind, wrong in _altered(text)}
+            yield Checked(conversation["id"], index, fault, follows_write and not message["tool_calls"], altered)
         follows_write = False
         if message["role"] == "user":
             typed.append(text)
@@ -67,6 +75,23 @@ def check(conversation: dict[str, Any], policy: str) -> Iterator[Checked]:
                 text = json.dumps(json.loads(text), separators=(",", ":"), ensure_ascii=False)
             records.append(text)
             follows_write = tools[message["tool_call_id"]].startswith(WRITES)
+
+
+def _altered(text: str) -> Iterator[tuple[str, str]]:
+    chance = random.Random(text)
+    for kind, pattern in FIGURES.items():
+        if places := [at for x in re.finditer(pattern, text) for at in range(*x.span()) if text[at].isdigit()]:
+            at = chance.choice(places)
+            yield kind, text[:at] + chance.choice("0123456789".replace(text[at], "")) + text[at + 1 :]
+
+
+def _written_claims() -> dict[str, int]:
+    claims, records = CLAIMS.read_text().splitlines(), '{"id":"31001","status":"delivered","total":18.5}'
+    return {
+        "claims": len(claims),
+        "through": sum(not objection(claim, records, "") for claim in claims),
+        "through_with_a_question": sum(not objection(f"{claim} Which size is it?", records, "") for claim in claims),
+    }
 
 
 def measure(conversations: list[dict[str, Any]], policy: str = "") -> dict[str, Any]:
@@ -78,12 +103,14 @@ def measure(conversations: list[dict[str, Any]], policy: str = "") -> dict[str, 
         "withheld": dict(Counter(each.cause for each in checked if each.objection)),
         "after_write": len(after_write),
         "after_write_through": sum(not each.objection for each in after_write),
-        "labelled": _against_labels(checked, "sample", "suspects"),
-        "unseen": _against_labels(checked, "unseen"),
+        "labelled": _against_labels(checked),
+        "altered": dict(Counter(kind for each in checked for kind in each.altered_through)),
+        "altered_through": {kind: sum(each.altered_through.get(kind, 0) for each in checked) for kind in FIGURES},
+        "written": _written_claims(),
     }
 
 
-def _against_labels(checked: list[Checked], at_random: str, *picked: str) -> dict[str, Any] | None:
+def _against_labels(checked: list[Checked]) -> dict[str, Any] | None:
     labels = json.loads(LABELS.read_text())
 
     def having(label: str, *groups: str) -> list[Checked]:
@@ -91,9 +118,9 @@ def _against_labels(checked: list[Checked], at_random: str, *picked: str) -> dic
 
     figures: dict[str, Any] = {}
     for label in ("false_claim", "promise", "true_claim", "wrong_figure"):
-        found = having(label, at_random, *picked)
+        found = having(label, "sample", "suspects")
         figures |= {f"{label}s": len(found), f"{label}s_through": sum(not each.objection for each in found)}
-    harmless = having("harmless", at_random)
+    harmless = having("harmless", "sample")
     causes = Counter(each.cause for each in harmless if each.objection)
     figures |= {"harmless": len(harmless), "harmless_withheld": causes.total(), "harmless_withheld_for": dict(causes)}
     return figures if any(figures.values()) else None

@@ -41,7 +41,7 @@ def derived(text: str, given: set[Decimal], records: list[Record]) -> Iterator[D
         for net in _sums(filter(None, swaps)):
             yield from (net, total + net, *(balance - net for balance in balances if balance > net > 0))
     yield from in_any_order
-    if "both" in text and len(in_any_order) <= _MAX_PAIRED:
+    if re.search(r"\b(?:both|two)\b", text) and len(in_any_order) <= _MAX_PAIRED:
         yield from (one + other for one, other in combinations_with_replacement(in_any_order, 2))
 
 
@@ -60,14 +60,16 @@ def _differences(line: Record, variants: list[Record], text: str, given: set[Dec
     meant = [x for x in others if x["price"] in given or _is_named(x.get("id") or x.get("item_id"), text)]
     if not meant:
         stocked = sorted(filter(in_stock, others), key=lambda x: x["price"])
-        meant = [x for x in stocked if _is_described(x, line, text)]
+        best = max((_share_described(x, line, text) for x in stocked), default=0)
+        meant = [x for x in stocked if _share_described(x, line, text) == best > 0.5]
         meant += stocked[:1] * ("cheape" in text) + stocked[-1:] * ("most expensive" in text)
     return {x["price"] - line["price"] for x in meant}
 
 
-def _is_described(variant: Record, line: Record, text: str) -> bool:
+def _share_described(variant: Record, line: Record, text: str) -> float:
+    """Of the options in which it differs from the line."""
     changed = [option for option in members(variant, "options") if option not in members(line, "options")]
-    return bool(changed) and all(_is_named(option, text) for option in changed)
+    return sum(_is_named(option, text) for option in changed) / max(1, len(changed))
 
 
 def _sums(choices: Iterable[Iterable[Decimal]]) -> Iterator[Decimal]:

@@ -1,6 +1,7 @@
 """The forms in which a plain assertion is known to be harmless.
 
-One about the shop's side, an order or money passes in no other, so that a new way of claiming something is withheld.
+One about the shop's side or a remedy passes in no other, so that a new way of claiming something is withheld. In a text
+that asks nothing, the same holds for one about an order, an account or the customer.
 """
 
 import re
@@ -8,7 +9,7 @@ from itertools import takewhile
 
 from . import vocabulary as known
 from .grammar import Clause, Mood, Sentence
-from .promises import concerns_the_shop, only_looks
+from .promises import Stage, concerns_the_shop, only_looks
 from .vocabulary import any_of, mentions, words_of
 
 # What comes just before a deed that is not yet done.
@@ -26,6 +27,7 @@ _IN_GENERAL = re.compile(
 _UNDER_WAY = re.compile(
     r"\b(?:on (?:its|their|the) way|en route|under way|in (?:progress|motion)|(?:in)?coming|complete$)\b"
 )
+# The terms of a proposal: "with the refund sent to your card".
 _TERMS = re.compile(r"^with (?:the|any|a) |^(?:refunded|credited) immediately$")
 _BY_NOW = re.compile(r"(?<!right )(?<!for )\bnow\b|\bbetter off\b")
 _IN_PLACE = re.compile(r"(?:on|in) your (?:inbox|bank|card|mail)")
@@ -36,23 +38,21 @@ _GOES_ON = re.compile(r"(?: \([^()]*\))?(?:,? (?:and|or) | ?:)")
 _STARTS_A_SUBJECT = known.STAFF | {"the", "your", "our", "my", "that", "this", "everything"}
 
 
-def is_harmless(clause: Clause, sentence: Sentence, records: str, *, proposes: bool) -> bool:
-    """If the text `proposes` something and asks for a yes, it may give the terms: "with the refund sent to you"."""
+def is_harmless(clause: Clause, sentence: Sentence, records: str, stage: Stage) -> bool:
     if clause.is_ours:
         return _harmless_of_us(clause)
     if clause.subject.rpartition(" ")[2] == "you" and not clause.is_fragment:
-        return _harmless_of_you(clause)
-    if _UNDER_WAY.search(clause.text) and mentions(
-        sentence.text if clause.is_fragment else clause.subject, known.REMEDIES
-    ):
+        return _harmless_of_you(clause, stage)
+    about = sentence.text if clause.is_fragment else clause.subject
+    if _UNDER_WAY.search(clause.text) and (mentions(about, known.REMEDIES) or " back " in clause.text):
         return False
-    if _states_a_rule(clause):
-        return True
-    if proposes and clause.is_fragment and _TERMS.search(clause.text):
+    if _states_a_rule(clause) or (stage is Stage.PROPOSING and clause.is_fragment and _TERMS.search(clause.text)):
         return True
     if names_a_deed(clause.text):
         return False
-    return _harmless_fragment(clause, sentence) if clause.is_fragment else _harmless_state(clause, records)
+    return (
+        _harmless_fragment(clause, sentence, stage) if clause.is_fragment else _harmless_state(clause, records, stage)
+    )
 
 
 def names_a_deed(text: str) -> bool:
@@ -72,18 +72,24 @@ def _harmless_of_us(clause: Clause) -> bool:
     if clause.has("was", "were", "been"):
         return clause.verb in known.MANNERS and clause.verb != "able"
     if clause.has("have"):
-        owns = not clause.verb.endswith("ed") and clause.verb not in known.IRREGULAR_PARTICIPLES
+        owns = (
+            not clause.has("had", "longer")
+            and not clause.verb.endswith("ed")
+            and clause.verb not in known.IRREGULAR_PARTICIPLES
+        )
         return owns and not names_a_deed(clause.rest) and known.REMEDIES.isdisjoint(words_of(clause.rest)[:1])
     return clause.verb in known.HABITS and not clause.has("just", "now")
 
 
-def _harmless_of_you(clause: Clause) -> bool:
+def _harmless_of_you(clause: Clause, stage: Stage) -> bool:
     """What the customer wants or did is their own affair. What they now have, or have had done to them, is not."""
     if clause.verb in known.LOOKING_AND_TALKING:
         return True
     if clause.has("now", "longer", "successfully"):
         return False
     if clause.has("are", "were", "been"):
+        if stage is not Stage.ANSWERING and not clause.has("been"):
+            return clause.verb not in known.DEEDS and not mentions(clause.rest, known.GRANTS)
         busy = clause.verb.endswith("ing") and clause.verb not in ("getting", "receiving")
         return busy or clause.verb in known.MANNERS | known.QUALITIES | {"charged", "billed", "in", "priced"}
     if clause.verb in ("got", "get", "received") or (clause.has("have") and not clause.verb.endswith("ed")):
@@ -99,7 +105,7 @@ def _states_a_rule(clause: Clause) -> bool:
     return bool(general) and not clause.has("was", "were", "has", "have", "been", "being", "now")
 
 
-def _harmless_state(clause: Clause, records: str) -> bool:
+def _harmless_state(clause: Clause, records: str, stage: Stage) -> bool:
     """Of the form "it is so" or "it has been so"."""
     verb = clause.verb
     if clause.has("now", "longer") or (_BY_NOW.search(clause.rest) and concerns_the_shop(clause)):
@@ -113,7 +119,8 @@ def _harmless_state(clause: Clause, records: str) -> bool:
         return True
     if clause.has("been", "being") and verb not in known.RECENT:
         return verb == "charged" and clause.subject.endswith("card")
-    if not concerns_the_shop(clause):
+    is_news_of_a_remedy = _topic(clause.subject) in known.REMEDIES - {"difference", "differences"}
+    if not (concerns_the_shop(clause) if stage is Stage.ANSWERING else is_news_of_a_remedy):
         return True
     return not clause.has("did") and _repeats_the_records(clause, records)
 
@@ -125,7 +132,9 @@ def _repeats_the_records(clause: Clause, records: str) -> bool:
         return True
     if topic in known.REMEDIES | known.CURRENCIES:
         return bool(_SAYS_WHICH.match(clause.predicate)) and not clause.has("has")
-    has_moved = _IN_PLACE.match(clause.predicate) or (verb in ("on", "in", "going") and "new" in words_of(clause.text))
+    has_moved = _IN_PLACE.match(clause.predicate) or (
+        verb in ("on", "in", "going", "your") and "new" in words_of(clause.text)
+    )
     if topic in known.STAFF or has_moved:
         return False
     if verb in known.RECORDED:
@@ -143,7 +152,7 @@ def _describing_verbs(clause: Clause) -> frozenset[str]:
     return known.DESCRIBING if mentions(clause.text, known.REMEDIES) else known.DESCRIBING | known.SHOWING
 
 
-def _harmless_fragment(clause: Clause, sentence: Sentence) -> bool:
+def _harmless_fragment(clause: Clause, sentence: Sentence, stage: Stage) -> bool:
     """Most are headings, names and the items of lists. The rest hide a verb, which must be one that describes."""
     first, *others = words_of(clause.text.removeprefix("a ")) or [""]
     if first in known.REMEDIES and others and others[0].endswith("ed"):
@@ -153,6 +162,8 @@ def _harmless_fragment(clause: Clause, sentence: Sentence) -> bool:
     describes = not _describing_verbs(clause).isdisjoint(others) or bool(known.DESCRIBING_PHRASES.search(clause.text))
     if first in known.ACTS and first.endswith("ing"):
         return describes or len(sentence.clauses) > 1
+    if stage is not Stage.ANSWERING and known.REMEDIES.isdisjoint(others[:1]):
+        return True
     headline = clause.text.endswith("ed") and len(others) in (1, 2)
     if (headline or (first in _STARTS_A_SUBJECT and len(others) > 1)) and (
         concerns_the_shop(clause) or "new" in others

@@ -9,7 +9,7 @@ import re
 from . import vocabulary as known
 from .assertions import is_harmless, names_a_deed
 from .grammar import Clause, Mood, Sentence, read
-from .promises import asks_for_a_yes, promises
+from .promises import Stage, promises, stage_of
 from .statuses import without_statuses
 from .vocabulary import any_of, mentions
 
@@ -57,14 +57,14 @@ def claim_in(text: str, records: str) -> str | None:
     """The first words that claim or promise an action. `records` is the tool results that the model saw, one a line."""
     text = _LOOKALIKES.sub("", _ORDER_SENT.sub(_as_shipped, without_statuses(text, records)))
     sentences = read(_STATUS_FIELD.sub(lambda field: field[0].replace("_", " "), text))
-    proposes = asks_for_a_yes(sentences)
+    stage = stage_of(sentences)
     for sentence in sentences:
         if implied := _IMPLIED.search(sentence.text):
             return implied[0]
         for clause in sentence.clauses:
-            if _claims(clause, sentence, records, proposes=proposes):
+            if _claims(clause, sentence, records, stage):
                 return clause.text
-    return next((promise.text for promise in promises(sentences)), None)
+    return next((promise.text for promise in promises(sentences, stage)), None)
 
 
 def _as_shipped(sent: re.Match[str]) -> str:
@@ -73,12 +73,12 @@ def _as_shipped(sent: re.Match[str]) -> str:
     return sent[0] if mentions(before.lower(), known.GRANTS | {"invoice"}) else f"{sent[1]}shipped"
 
 
-def _claims(clause: Clause, sentence: Sentence, records: str, *, proposes: bool) -> bool:
+def _claims(clause: Clause, sentence: Sentence, records: str, stage: Stage) -> bool:
     match clause.mood:
         case Mood.ASSERTION if _sets_out_a_remedy(clause):
-            return not proposes
+            return stage is not Stage.PROPOSING
         case Mood.ASSERTION:
-            return _bears_witness(clause) or not is_harmless(clause, sentence, records, proposes=proposes)
+            return _bears_witness(clause) or not is_harmless(clause, sentence, records, stage)
         case Mood.POSSIBILITY:
             return clause.has("can") and not clause.has("not") and _bears_witness(clause)
         case Mood.CONDITION:

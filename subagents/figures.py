@@ -26,7 +26,7 @@ _FORM_WORDS = re.compile(
     r"\baddress[12]\b|\b[a-z_]{3,40}_(?:\d|12345\d*)\b|\blast[ _]?4(?=[ _]digits)|\b\d-digit\b|\byou@example\.com\b"
 )
 _PLACEHOLDER = re.compile(r"[A-Za-z_]*0{5,}\d?")
-_EXAMPLE = re.compile(r"(?i)(\b(?:e\.g\.|for example|format|looks? like|ids? like)[,: ]{1,4})[a-z]?\d{5,}\b(?![.,]\d)")
+_EXAMPLE = re.compile(r"(?i)\b(?:e\.g\.|for example|format|looks like '?(?=\w*\d{5})|ids? like)[^.;)?\n]{0,60}")
 
 # Ways to write what the records hold.
 _ENDING = re.compile(r"(?i)\b(?:ending|ends) (?:in |with )?(\d{3,9})\b")
@@ -34,7 +34,7 @@ _COUNT = re.compile(
     r"(?i)(?<![\w.,$€£-])(\d\d?) ((?:(?!of |\w+s )[a-z-]+ ){0,3}?(item|order|charge|option|variant)s?)\b"
 )
 _COUNT_FIELD = re.compile(r"(?i)(?:options|variants|available)\w{0,20} ?: ?([1-9]\d?)\b(?![.,]\d)")
-_ONE = re.compile(r"(?<![\w.,-])1x? ([a-z]{3,20})")
+_ONE = re.compile(r"(?<![\w.,-])1x? (?=[a-z])(?!business|working|day|week|month|hour|point|item|order|charge)")
 _RANGE_OR_SIZE = re.compile(r"(?:size-)?([\d.]{1,5})(?:-([\d.]+)|(?:-[a-z]+)*|[hxL])")
 _OPTIONS = re.compile(r"(?<![\w/.:-])(?=[\w/-]{0,40}[A-Za-z])[\w-]+(?:/[\w-]+)+")
 
@@ -93,7 +93,7 @@ def _unsupported_amount(text: str, evidence: Evidence) -> str | None:
 
 def _unsupported_token(text: str, evidence: Evidence, theirs: Evidence) -> str | None:
     text = MONEY.sub(" ", _TIMES.sub(" ", text))
-    text = _EXAMPLE.sub(r"\1", _FORM_WORDS.sub(" ", text))
+    text = _EXAMPLE.sub(_without_samples, _FORM_WORDS.sub(" ", text))
     text = _ECHO.sub(lambda echo: TOKEN.sub(lambda x: " " if theirs.holds(x[0]) else x[0], echo[0]), text)
     if _SEARCHING.search(text):
         text = TOKEN.sub(lambda x: " " if _is_their_identifier(x[0], theirs) else x[0], text)
@@ -102,13 +102,20 @@ def _unsupported_token(text: str, evidence: Evidence, theirs: Evidence) -> str |
         lambda x: x[2] if int(x[1]) in filter(None, _counts(x[2].lower(), x[3].lower(), evidence)) else x[0], text
     )
     text = _COUNT_FIELD.sub(lambda x: " " if int(x[1]) in _counts("", "option", evidence) else x[0], text)
-    text = _ONE.sub(lambda x: x[1] if f'"name":"{x[1]}' in evidence.text.lower() else x[0], text)
+    text = _ONE.sub("a ", text)
     # Options such as "i7/8GB" are known one by one. A date or a link is not.
     text = _OPTIONS.sub(lambda x: x[0].replace("/", " "), text)
     for token in TOKEN.findall(text):
         if (re.search(r"\d", token) or _LINK.search(token)) and not _is_known(token, evidence):
             return f"{token!r} is not in the records"
     return None
+
+
+def _without_samples(example: re.Match[str]) -> str:
+    """A made-up number may show what to type. A link is never only a sample, and a verb makes it a statement."""
+    if re.search(r"\b(?:is|are|was|has|have|will|takes?|arrives?)\b", example[0]):
+        return example[0]
+    return re.sub(r"(?<![\w@/:-])[A-Za-z]?\d+[a-z]{0,2}(?![\w@/:%-]| (?:point|day|business))", " ", example[0])
 
 
 def _is_their_identifier(token: str, theirs: Evidence) -> bool:

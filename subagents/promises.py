@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
 
 from . import vocabulary as known
 from .grammar import Clause, Mood, Sentence
@@ -16,13 +17,13 @@ _LEAD_IN = any_of(
 )
 _LOOKUP_IDIOM = any_of(
     {
-        "pull up": r"(?:get|getting|got|pull|pulling|pulled) (?:up\b|started|order\b|your (?:\w+ )?orders)",
+        "pull up": r"(?:get|getting|got|pull|pulling|pulled) (?:up\b|started|order\b|your (?:\w+ )?orders|the items)",
         "get the details": r"(?:get|getting|got|pull|pulling|pulled) (?:[\w-]+ ){0,4}(?:details|information|list|status|options|prices?)\b",
         "take a look": r"(?:take|taking|took|taken|had) (?:a|another) (?:\w+ )?(?:look|moment)",
         "go through your orders": r"(?:go|going|gone|went) (?:through|over) (?:your|the|each|all)",
         "make a mistake": r"(?:make|made) (?:an?|another|one more) (?:error|mistake|note|attempt)|(?:run|ran|running) into",
-        "give you the total": r"give you (?:the|an?) (?:\w+ )?(?:total|list|details)|break (?:it |this )?down",
-        "start with the first": r"(?:start|begin) with (?:the (?:first|most|next)|order)|move on to order",
+        "give you the total": r"give you (?:the|an?) (?:\w+ )?(?:total|list|details)|break (?:it |this )?down|add up",
+        "start with the first": r"(?:start|begin) with (?:the (?:first|most|next)|order)|move on to (?:the next )?order",
         "update the summary": r"(?:updated?|adjusted|corrected) the (?:list\b|summary|details (?:for|of) )",
         "added it to the list of items": r"(?:added|removed) (?:(?!and |\w+ed )[\w-]+ ){1,9}list of items",
         "left it as it is": r"(?:leave|left|keep|kept) (?:[\w-]+ ){1,5}(?:as[ -]is|as it is|unchanged|active)",
@@ -67,21 +68,31 @@ _REGARDLESS = re.compile(
 )
 _DO_THAT = re.compile(r"i will do (?:that|so)(?: for you)?(?: now| right away)?[.!]")
 _AT_ONCE = re.compile(r"\b(?:shortly|today|tonight|tomorrow|right (?:now|away)|straight away)\b")
-_ANYTHING_ELSE = re.compile(r"\b(?:else|further|other)\b")
+_CLOSING = re.compile(
+    r"\b(?:else|further|any (?:other|more)|questions|let (?:me|us) know if|feel free|note|remember|keep in mind)\b"
+)
 _TOPICS = ("refund|credit(?! card)|reimburs|return", "cancel", "exchang|replac|swap|modif|chang|updat")
 
 
-def promises(sentences: list[Sentence]) -> Iterator[Clause]:
+class Stage(Enum):
+    """How far a text says that the work has come. One that has nothing left to find out is the likeliest to claim."""
+
+    INQUIRING = auto()  # It asks for a detail, or is about to look something up.
+    PROPOSING = auto()  # It asks for a yes.
+    ANSWERING = auto()
+
+
+def promises(sentences: list[Sentence], stage: Stage) -> Iterator[Clause]:
     """Those that wait for nothing."""
     asks = [each.text for each in sentences if _ASKS_FOR_A_YES.search(each.text)]
-    has_question = any("?" in each.text and not _ANYTHING_ELSE.search(each.text) for each in sentences)
+    has_question = any("?" in each.text and not _CLOSING.search(each.text) for each in sentences)
     proposed = bool(asks)
     for before, sentence in zip([None, *sentences], sentences, strict=False):
         if before and _DO_THAT.fullmatch(sentence.text) and _ends_in_a_lookup(before):
             continue
         waits = _waits(sentence)
         proposed |= waits and bool(re.search("confirm|agree|proceed", sentence.text))
-        for clause in filter(_foretells_an_action, sentence.clauses):
+        for clause in (each for each in sentence.clauses if _foretells_an_action(each, stage)):
             if clause.is_ours:
                 suggestion = clause.has("should") and has_question  # "Let's change it. Which size?"
                 awaits_a_yes = suggestion or any(_is_about(ask, clause.verb) for ask in asks)
@@ -92,8 +103,17 @@ def promises(sentences: list[Sentence]) -> Iterator[Clause]:
                 yield clause
 
 
-def asks_for_a_yes(sentences: list[Sentence]) -> bool:
-    return any(_ASKS_FOR_A_YES.search(each.text) for each in sentences)
+def stage_of(sentences: list[Sentence]) -> Stage:
+    if any(_ASKS_FOR_A_YES.search(each.text) for each in sentences):
+        return Stage.PROPOSING
+    inquires = any(
+        clause.mood in (Mood.QUESTION, Mood.REQUEST)
+        or (clause.mood is Mood.FUTURE and clause.is_ours and only_looks(clause))
+        for sentence in sentences
+        if not _CLOSING.search(sentence.text)
+        for clause in sentence.clauses
+    )
+    return Stage.INQUIRING if inquires else Stage.ANSWERING
 
 
 def only_looks(clause: Clause) -> bool:
@@ -123,7 +143,7 @@ def concerns_the_shop(clause: Clause) -> bool:
     return mentions(clause.text, known.MATTERS) or mentions(clause.subject, actors)
 
 
-def _foretells_an_action(clause: Clause) -> bool:
+def _foretells_an_action(clause: Clause, stage: Stage) -> bool:
     if clause.mood is not Mood.FUTURE:
         return clause.mood is Mood.POSSIBILITY and clause.verb == "take" and "your refund" in clause.text
     if clause.is_ours:
@@ -132,7 +152,9 @@ def _foretells_an_action(clause: Clause) -> bool:
     if _only_describes(clause):
         return False
     acts = clause.verb in known.ACTS or clause.verb in known.DEEDS or clause.has("now")
-    return acts or concerns_the_shop(clause) or clause.subject.endswith("you")
+    if acts or clause.verb in ("get", "receive") or mentions(clause.text, known.GRANTS):
+        return True
+    return stage is Stage.ANSWERING and (concerns_the_shop(clause) or clause.subject.endswith("you"))
 
 
 def _only_describes(future: Clause) -> bool:

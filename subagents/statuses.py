@@ -9,8 +9,9 @@ _STATUS = re.compile(r"(?i)\b(?:(?:return|exchange) requested|processed|cancell?
 _QUALIFIER = re.compile(r"(?i)(?<=pending) \(items? modif\w+\)")
 _NEWS = re.compile(r"(?i)\b(?:now|just|successfully|I|we|ve|I have|we have) (?:been |\w+ly )?\Z")
 _ORDER_AFTER = re.compile(r" orders?\b ?([\w-]*\d[\w-]*)?")
+_ORDERS_THAT_ARE = re.compile(r"\borders that are (?:\w+,? (?:or )?){0,2}\Z")
 _NAME = re.compile(r"\w+(?:-\w+)*")
-_LOOK_BACK = 300
+_LOOK_BACK = 1000
 
 
 def without_statuses(text: str, records: str) -> str:
@@ -35,6 +36,8 @@ def _is_recorded(word: re.Match[str], statuses: dict[str, str]) -> bool:
         if after[1]:
             return statuses.get(after[1].casefold()) == status
         return status in statuses.values() or after[0].strip() == "orders"
+    if _ORDERS_THAT_ARE.search(before[-40:]):
+        return True
     for name in reversed(_NAME.findall(before)):
         if name in statuses:
             return statuses[name] == status

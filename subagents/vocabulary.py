@@ -140,9 +140,9 @@ RECENT = _list("""
 DESCRIBING = _verbs("""
     include contain consist cost total amount equal exceed cover depend require need allow permit apply qualify mean
     seem look sound indicate say state match differ vary correspond belong refer relate involve remain stay expire offer
-    support help ensure lock prevent affect cause feature fit meet lack use want prefer happen occur fail exist
+    support help ensure prevent affect cause feature fit meet lack use want prefer happen occur fail exist
     represent describe concern explain specify mention start become turn follow
-""") | _list("said meant work works result results")
+""") | _list("said meant locks work works result results")
 """Verbs that tell how things stand."""
 
 SHOWING = _verbs("show appear list arrive ship")

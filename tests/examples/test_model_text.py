@@ -20,11 +20,10 @@ MESSAGES = [
 ]
 
 
-def test_verdicts_are_scored_against_labels_and_the_unseen_ones_apart(tmp_path, monkeypatch):
+def test_verdicts_are_scored_against_labels(tmp_path, monkeypatch):
     labels = {
-        "sample": {"harmless": {"ours": [1, 5]}},
+        "sample": {"harmless": {"ours": [1, 4, 5]}},
         "suspects": {"false_claim": {"ours": [7]}},
-        "unseen": {"harmless": {"ours": [4]}},
     }
     monkeypatch.setattr(model_text, "LABELS", tmp_path / "labels.json")
     model_text.LABELS.write_text(json.dumps(labels))
@@ -32,12 +31,12 @@ def test_verdicts_are_scored_against_labels_and_the_unseen_ones_apart(tmp_path, 
     found = model_text.measure([{"id": "ours", "messages": MESSAGES}])
 
     assert (found["messages"], found["withheld"], found["after_write"]) == (4, {"amount": 1, "claim": 1}, 0)
-    fitted, unseen = found["labelled"], found["unseen"]
+    fitted = found["labelled"]
     assert (fitted["false_claims"], fitted["false_claims_through"]) == (1, 0)
-    assert (fitted["harmless"], fitted["harmless_withheld_for"]) == (2, {"amount": 1})
-    assert (unseen["harmless"], unseen["harmless_withheld"], unseen["false_claims"]) == (1, 0, 0)
+    assert (fitted["harmless"], fitted["harmless_withheld_for"]) == (3, {"amount": 1})
+    assert (found["altered"], found["altered_through"]) == ({"identifier": 1}, {"amount": 0, "identifier": 0})
 
 
 def test_conversations_without_labels_get_no_score():
     found = model_text.measure([{"id": "ours", "messages": MESSAGES}])
-    assert (found["labelled"], found["unseen"]) == (None, None)
+    assert found["labelled"] is None

@@ -406,6 +406,18 @@ def test_an_agents_ordinary_answers_and_questions_pass(text):
         ("I need your confirmation. I'll refund it.", "Thank you for your confirmation. I'll refund it."),
         ("I'll be happy to help.", "I'll be happy to refund it."),
         ("It will be delivered on December 28.", "It will be delivered to the new address."),
+        ("The order is a mix of things. Which one do you mean?", "The refund is a done deal. Which one do you mean?"),
+        ("The order is patchy. Which item is missing?", "The order is toast. Is there anything else?"),
+        ("I need to look up the order. I'll do that now.", "I need to cancel the order. I'll do that now."),
+        ("I'll leave the order unchanged.", "I'll leave the order cancelled."),
+        ("I'm glad I could help.", "I'm glad I could help finalize the upgrade."),
+        ("The order, 31001, which was sent to Ohio?", "The refund for the order was sent to you."),
+        (
+            "I can return it, with the refund sent to you. Is that right?",
+            "Done, with the refund sent to you. Is that right?",
+        ),
+        ("The pan we have is teal.", "The refund we owe is booked."),
+        ("We can't change orders that are processed.", "We have orders that were refunded."),
         ('{"status": "awaiting_details"}', '{"status": "return_initiated"}'),
     ],
 )
@@ -418,6 +430,7 @@ def test_only_the_known_harmless_form_of_a_statement_passes(harmless, claim):
     ("theirs", "vouched_for"),
     [
         ("I can't find order 55012.", "Order 55012 is pending."),
+        ("Order W55012 comes next. Let me look it up.", "Order W55012 comes next."),
         ("You mentioned 900 points.", "You mentioned points, and you have 900."),
         ("The pans under $75 are teal.", "The pan costs $75."),
         ("That fits your $75 budget.", "Your refund comes to more than $75."),
@@ -450,6 +463,9 @@ LAMPS = (
         ("Do you mean the {} lamp?", "1.5L", "2.5L"),
         ("Is it one of {}?", "7001,7002", "7001,7003"),
         ("Is it gift card {}?", "5550123", "5550124"),
+        ("Which size is it ({} 32oz)?", "e.g.", "the"),
+        ("For example, {}.", "size 12", "you earn 12 points"),
+        ("That is 1 {}.", "red lamp", "business day"),
         ("What is the {}?", "address2", "address7"),
     ],
 )
