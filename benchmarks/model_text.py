@@ -30,7 +30,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from casework.subagents.amounts import MONEY
 from casework.subagents.wording import as_prose, objection
 
 LABELS = Path(__file__).with_name("model_text_labels.json")
@@ -61,9 +60,8 @@ def check(conversation: dict[str, Any], policy: str) -> Iterator[Checked]:
         text = message["content"] or ""
         tools |= {call["id"]: call["name"] for call in message["tool_calls"] or ()}
         if message["role"] == "assistant" and text.strip():
-            # As in a report, only a message that asks may freely repeat what the customer typed, and no sum of theirs.
-            repeatable = [MONEY.sub(" ", as_prose(typed))] if re.search(r"(?i)\?|please", text) else []
-            judge = partial(objection, records="\n".join(records + repeatable), policy=policy, typed=as_prose(typed))
+            asks = bool(re.search(r"(?i)\?|please", text))  # A subagent says which of its reports ask.
+            judge = partial(objection, records="\n".join(records), policy=policy, typed=as_prose(typed), asks=asks)
             fault = judge(text)
             altered = {} if fault else {kind: not judge(wrong) for kind, wrong in _altered(text)}
             yield Checked(conversation["id"], index, fault, follows_write and not message["tool_calls"], altered)

@@ -12,7 +12,6 @@ from ..gates import Call, Concern, Dispatcher, Result
 from ..gates.dispatcher import faults_of
 from ..shop import Customer, Order
 from . import answers
-from .amounts import MONEY
 from .answers import Notice
 from .loader import Subagent
 from .tools.common import EscalateToHuman, Orders, Profile
@@ -183,11 +182,10 @@ class Assignment:
             return (
                 Finding("resolved", notices, order_id) if notices else "give an order_id that you have read, or answer"
             )
-        # A question may repeat an order number that the customer typed, but no sum of theirs.
-        typed = MONEY.sub(" ", as_prose(concern.messages)) if reported.outcome == "ask" else ""
-        if fault := objection(reported.text, f"{self.records}\n{typed}", self.policy):
+        typed, asks = as_prose(concern.messages), reported.outcome == "ask"
+        if fault := objection(reported.text, self.records, self.policy, typed=typed, asks=asks):
             return fault
-        status: Any = "needs_customer" if reported.outcome == "ask" else "resolved"
+        status: Any = "needs_customer" if asks else "resolved"
         return Finding(status, [answers.worded(reported.text)], order_id, by_model=True)
 
     def _from_records(self, concern: Concern, order: Order | None) -> list[Notice]:

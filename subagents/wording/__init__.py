@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+from ..amounts import MONEY
 from .figures import unsupported
 
 __all__ = ["as_prose", "is_quoted_from", "objection", "unsupported"]
@@ -16,11 +17,11 @@ _BULLET = re.compile(r"(?m)^ *[-*+>\u2022] +")
 _MARKUP = re.compile(r"""[*`~#\[\]\\]|</?[a-z]{1,9}>|(?<![^\W_])['_]+|['_](?![^\W_])""")
 
 
-def objection(text: str, records: str, policy: str, *, typed: str = "") -> str | None:
+def objection(text: str, records: str, policy: str, *, typed: str = "", asks: bool = False) -> str | None:
     """Why the text may not be shown, or None.
 
     `records` is the tool results that the model saw, one a line. `typed` is what the customer wrote, whose figures
-    the text may repeat as theirs.
+    the text may repeat as theirs. One that `asks` may freely repeat an order number of theirs, but no sum.
     """
     from .claims import claim_in  # Compiling its patterns would slow the start of every command.
 
@@ -30,7 +31,8 @@ def objection(text: str, records: str, policy: str, *, typed: str = "") -> str |
     own_words = "".join(x for x in re.split(r"(?<=[.!?])(?=\s)", text) if _flat(x) not in quotable)
     if claim := claim_in(own_words, records):
         return f"it claims or promises an action ({_flat(claim)!r}), and only code may do that"
-    return unsupported(text, f"{records}\n{policy}", typed)
+    repeatable = MONEY.sub(" ", typed) if asks else ""
+    return unsupported(text, f"{records}\n{repeatable}\n{policy}", typed)
 
 
 def is_quoted_from(text: str, policy: str) -> bool:

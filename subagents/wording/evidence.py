@@ -7,7 +7,7 @@ from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from typing import Any
 
-from .amounts import MONEY
+from ..amounts import MONEY
 
 Record = dict[str, Any]
 

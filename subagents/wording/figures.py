@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from .amounts import MONEY
+from ..amounts import MONEY
 from .arithmetic import derived, follows_from
 from .evidence import TOKEN, Evidence, in_stock, members, number, priced
 
