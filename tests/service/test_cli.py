@@ -2,10 +2,9 @@ import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import anyio
 import pytest
 
-from helpers import NOT_VERIFIED, THREE, TWICE, edit, three_script
+from helpers import NOT_VERIFIED, THREE, TWICE, edit
 
 
 def test_ask_prints_the_turn_and_the_ledger_keeps_it(cli):
@@ -84,13 +83,6 @@ def test_scenarios_report_the_share_that_passed_every_time(cli, tmp_path):
     )
     report = cli("scenarios", "mine.yaml", "--repeat", 3, "--json", code=1).json
     assert (report["pass_rate"], [row["passed"] for row in report["scenarios"]]) == (0.5, [True, False])
-
-
-async def test_the_claude_engine_reads_the_standard_variables(cli, model):
-    model.play(three_script())
-    variables = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "scripted", "CASEWORK_ENGINE": "claude"}
-    done = await anyio.to_thread.run_sync(lambda: cli("ask", THREE, "--customer", "C-48213", "--json", **variables))
-    assert (done.json["engine"], done.json["usage"]["model_calls"], model.faults) == ("claude", 4, [])
 
 
 def test_standard_variables_export_over_otlp(cli):

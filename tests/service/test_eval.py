@@ -76,15 +76,8 @@ def test_it_scores_over_concerns_and_names_the_confusions(cli, saved, tmp_path):
 async def test_it_measures_the_chosen_engine_and_never_its_stand_in(cli, saved, model):
     def run(code):
         local = {"ANTHROPIC_BASE_URL": str(model.client.base_url), "ANTHROPIC_API_KEY": "scripted"}
-        return cli(
-            "eval",
-            saved("text,concerns\nWhere is my parcel?,invoice"),
-            "--engine",
-            "claude",
-            "--json",
-            code=code,
-            **local,
-        )
+        path = saved("text,concerns\nWhere is my parcel?,invoice")
+        return cli("eval", path, "--json", code=code, CASEWORK_ENGINE="claude", **local)
 
     model.play({"split": [{"kind": "invoice"}]})
     assert (await anyio.to_thread.run_sync(run, 0)).json["recall"] == 1

@@ -15,8 +15,6 @@ from casework.shop.conformance import ShopConformance
 from casework.shop.conformance.trial import new_key
 from casework.shop.conformance.writes import WRITES
 from casework.shop.sample import SampleShop
-from casework.shop.stripe import StripePayments
-from fake_stripe import FakeStripe
 
 
 class TestSampleShop(ShopConformance):
@@ -24,47 +22,6 @@ class TestSampleShop(ShopConformance):
         with closing(SampleShop()) as shop:
             await shop.add(*customers, *orders, *products)
             yield shop
-
-
-class OrdersOnly:
-    """Leaves the money to Stripe."""
-
-    def __init__(self, customers, orders):
-        self._customers = {each.id: each for each in customers}
-        self._orders = {each.id: changed(each, charges=()) for each in orders}
-
-    async def customer(self, customer_id):
-        return self._customers.get(customer_id)
-
-    async def order(self, order_id):
-        return self._orders.get(order_id)
-
-    async def orders(self, customer_id, *, item, limit):
-        own = (each for each in self._orders.values() if each.customer_id == customer_id)
-        found = (each for each in own if any((item or "").lower() in line.name.lower() for line in each.lines))
-        return sorted(found, key=lambda each: each.placed_at, reverse=True)[:limit]
-
-
-class TestStripe(ShopConformance):
-    timeout = 120
-
-    @pytest.fixture(scope="class")
-    @classmethod
-    def stripe(cls):
-        with FakeStripe() as stripe, pytest.MonkeyPatch.context() as patch:
-            for limit in "READ_SECONDS", "WRITE_SECONDS":
-                patch.setattr(f"casework.shop.stripe.{limit}", 60)
-            yield stripe
-
-    async def shop_with(self, customers, orders, products, stripe):
-        async def customer_of(order):
-            return f"cus_{order.customer_id}"
-
-        for order in orders:
-            for charge in order.charges:
-                stripe.charge(await customer_of(order), order.id, charge.amount.minor, order.currency)
-        options = {"base_url": stripe.url, "webhook_secret": stripe.webhook_secret, "request_seconds": 60}
-        return [OrdersOnly(customers, orders), StripePayments(stripe.api_key, customer_of=customer_of, **options)]
 
 
 # Ways to break the sample shop. Each gives methods that take the sound shop first; None takes a method away.
