@@ -31,7 +31,7 @@ from ..subagents.engines import Engine, OfflineEngine
 from ..subagents.engines.protocol import Meter, Reading
 from ..subagents.loader import COORDINATOR_KINDS, load_subagents
 from ..telemetry import Progress, Telemetry
-from . import deliveries, history, payouts, personal_data, upkeep
+from . import background, deliveries, history, payouts, personal_data
 from .concerns import grounded, new_concern, uncovered
 from .deliveries import Delivery
 from .identify import Verifier
@@ -116,7 +116,7 @@ class Coordinator:
                 self._setup = replace(self._setup, policy=await self._setup.shop.policy())
             await resources.enter_async_context(self._setup.engine.running())
             if self._background and self._setup.ledger.database.is_sqlite:
-                await resources.enter_async_context(upkeep.running(self._setup))
+                await resources.enter_async_context(background.running(self._setup))
             self._resources = resources.pop_all()
         return self
 
@@ -240,11 +240,11 @@ class Coordinator:
 
     async def due(self) -> list[str]:
         """The conversations that have background work now."""
-        return await upkeep.due(self._open_setup())
+        return await background.due(self._open_setup())
 
     async def catch_up(self, conversation_id: str | None = None) -> None:
         """Do the background work that is due, or one conversation's."""
-        await upkeep.catch_up(self._open_setup(), conversation_id)
+        await background.catch_up(self._open_setup(), conversation_id)
 
     async def audit(self, customer_id: str | None = None) -> AsyncIterator[dict[str, Any]]:
         """Every action as JSON, with who asked, the evidence, the verdicts and who decided."""
@@ -272,7 +272,7 @@ class Coordinator:
         The customer counts as signed in, but `get_customer` has not been called.
         """
         setup, text = self._open_setup(), clean(message)
-        if (subagent := setup.subagents.get(setup.owner_of(kind))) is None:
+        if (subagent := setup.subagents.get(setup.subagent_for(kind))) is None:
             raise InputError(f"no subagent takes the concern kind {kind}")
         concern = new_concern(kind, subagent.name, (text,), text, amount=asked_amount(text))
         records = setup.records(customer_id)

@@ -20,12 +20,12 @@ from ..ledger import Action, Books, StorageError
 from ..ledger.books import Row
 from ..shop.protocols import Mail
 from ..subagents.answers import Notice
+from .action_status import next_look, outcome_of
 from .casebook import remember, retire_decided, update_handoff
 from .compose import compose, handoff_notice
 from .deliveries import announce
 from .outcome import Outcome
 from .setup import Setup
-from .standing import next_look, outcome_of
 from .state import State
 
 logger = logging.getLogger("casework")

@@ -12,9 +12,9 @@ from ..ledger import Action
 from ..shop import Customer
 from ..shop.protocols import Mail
 from ..subagents.answers import Notice
+from .action_status import needs_code
 from .identify import CODES_PER_HOUR, Identity, new_challenge, wants_new_code
 from .setup import Setup
-from .standing import needs_code
 from .state import State
 
 logger = logging.getLogger("casework")

@@ -7,10 +7,10 @@ from ..handoff.build import Status
 from ..ledger import WAITING, Action
 from ..subagents.answers import Notice
 from ..subagents.assignment import Assignment
+from .action_status import ending, waits_for
 from .outcome import Outcome
 from .referral import referral_for
 from .replies import Replies
-from .standing import ending, waits_for
 
 _MOST_PRESSING_FIRST: tuple[Status, ...] = ("handed_off", "needs_customer", "resolved", "declined")
 

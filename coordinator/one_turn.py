@@ -15,6 +15,7 @@ from ..subagents.engines.offline import cues
 from ..subagents.engines.protocol import Meter, Part, Reading
 from ..subagents.wording import is_quoted_from
 from . import mail
+from .action_status import CONFIRMATION_LIFETIME, ending, needs_code
 from .concerns import followed_up, grounded, money_in, new_concern, uncovered
 from .consent import read_answer
 from .fan_out import Crew
@@ -23,7 +24,6 @@ from .outcome import Outcome, handed_off, quoted
 from .own_words import own_words
 from .session import Session
 from .setup import Setup
-from .standing import CONFIRMATION_LIFETIME, ending, needs_code
 from .state import Waiting
 from .turn import Turn
 
@@ -200,7 +200,7 @@ class OneTurn:
                 self._opening.append(Notice("nothing.withdrawn"))
             return
 
-        subagent = "coordinator" if part.intent == "policy" else self._setup.owner_of(part.kind)
+        subagent = "coordinator" if part.intent == "policy" else self._setup.subagent_for(part.kind)
         concern = new_concern(
             part.kind,
             subagent,

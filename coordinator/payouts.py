@@ -11,9 +11,9 @@ from ..gates.outcomes import record_outcome, with_receipt
 from ..handoff import Referral
 from ..ledger import LIVE, Action, Books
 from ..shop import Money, Order, Receipt
+from .action_status import outcome_of
 from .hold import Hold, when_free
 from .setup import Setup
-from .standing import outcome_of
 
 OVERDUE_AFTER = timedelta(days=50)
 

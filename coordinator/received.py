@@ -13,6 +13,7 @@ from ..shop import Order
 from ..shop.protocols import Receiving
 from ..subagents.answers import Notice
 from ..subagents.tools.refund import claims_on
+from .action_status import SETTLE_AFTER, outcome_of
 from .concerns import new_concern
 from .errands import run_errand
 from .hold import Busy, Hold, when_free
@@ -20,7 +21,6 @@ from .message import InputError
 from .outcome import Outcome, handed_off
 from .payouts import ShopUnavailableError
 from .setup import Setup
-from .standing import SETTLE_AFTER, outcome_of
 
 RETRY_FOR = timedelta(hours=6)
 
@@ -106,7 +106,7 @@ def _settles(action: Action) -> bool:
 
 def _concern(setup: Setup, order_id: str, items: str) -> Concern:
     words = f"[The shop has received back: {items}]"
-    return new_concern("refund_status", setup.owner_of("refund_status"), (words,), words, order_id=order_id)
+    return new_concern("refund_status", setup.subagent_for("refund_status"), (words,), words, order_id=order_id)
 
 
 async def _marked_received(setup: Setup, order_id: str, line_ids: Sequence[str] | None) -> Order:

@@ -42,7 +42,7 @@ class Setup:
     instead of all ending last, and the event loop stays free. Turns that wait for a model hold nobody up."""
     mailing: set[asyncio.Task[bool]] = field(default_factory=set)
 
-    def owner_of(self, kind: str) -> str:
+    def subagent_for(self, kind: str) -> str:
         return next((name for name, subagent in self.subagents.items() if kind in subagent.concerns), "coordinator")
 
     @property

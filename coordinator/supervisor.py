@@ -13,11 +13,11 @@ from ..ledger import Action, ActionStatus, Books, Decision
 from ..shop import Money, Receipt
 from ..subagents.answers import Notice
 from ..telemetry import mask_cards
+from .action_status import outcome_of
 from .errands import resume
 from .hold import Busy, Hold, when_free
 from .message import check_id
 from .setup import Setup
-from .standing import outcome_of
 
 APPROVAL_LIFETIME = timedelta(hours=24)
 

@@ -129,7 +129,7 @@ def captured(proposal: Proposal) -> Verdict:
 CORE_GATES: dict[str, Gate] = {"once": once, "captured": captured}
 
 
-def cautions(proposal: Proposal) -> list[Verdict]:
+def payments(proposal: Proposal) -> list[Verdict]:
     """Doubts about an order's money. They bind every subagent too, but a person can answer them."""
     order, effect = proposal.evidence.order, proposal.effect
     if order and order.failed_refunds and (effect.amount or effect.charged) and not effect.already:

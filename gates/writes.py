@@ -17,7 +17,7 @@ from ..ledger import WAITING, Action, ActionStatus, Books, StorageError, Verdict
 from ..shop import Money, Receipt, ShopRefusedError
 from ..telemetry import located
 from .context import Context, Grant
-from .core import CORE_GATES, broken, cautions, judge, mistake, strictest_first
+from .core import CORE_GATES, broken, judge, mistake, payments, strictest_first
 from .outcomes import with_receipt
 from .proposal import Basis, Evidence, Proposal
 from .resumption import Resumption
@@ -101,7 +101,7 @@ class Write:
         proposal = self.resumed.applied_to(proposal) if self.resumed else proposal
         verdicts = [judge(name, gate, proposal) for name, gate in CORE_GATES.items()]
         if all(verdict.decision != "deny" for verdict in verdicts):
-            verdicts += cautions(proposal)
+            verdicts += payments(proposal)
             verdicts += [judge(name, gate, proposal) for name, gate in self.grant.gates[self.tool.name]]
         return proposal, verdicts + (self.resumed.objections(proposal) if self.resumed else [])
 

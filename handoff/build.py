@@ -69,7 +69,8 @@ def build_handoff(
         conversation_summary=_joined(
             [*(f"{_label(case)}: {_STANDING[case.status]}." for case in cases), *(each.summary for each in referrals)]
         ),
-        root_cause=_joined(referral.cause for referral in referrals),
+        # A denial's reason ends with the model's next step, which is none for a person.
+        root_cause=_joined(referral.cause.replace(" Call escalate_to_human.", "") for referral in referrals),
         refund_amount=Money.total(amounts, amounts[0].currency) if one_currency else None,
         recommended_action=_joined(referral.recommendation for referral in referrals),
         evidence=tuple(dict.fromkeys(fact for referral in referrals for fact in referral.evidence)),

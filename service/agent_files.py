@@ -56,6 +56,7 @@ def _checks(subagent: Subagent) -> dict[str, list[str]]:
             *(["identity"] if getattr(tool, "needs_identity", True) else []),
             "ownership",
             *(CORE_GATES if name in grant.gates else ()),
+            *(["payments"] if getattr(tool, "moves_money", False) else ()),
             *(_with_options(*gate) for gate in grant.gates.get(name, ())),
             *(hook.name for hook in grant.hooks.get(("PreToolUse", name), ())),
             *(f"then {hook.name}" for hook in grant.hooks.get(("PostToolUse", name), ())),

@@ -7,7 +7,7 @@ import anyio
 import sqlalchemy as sa
 
 from ..coordinator import Coordinator
-from ..coordinator.upkeep import PAUSE_SECONDS
+from ..coordinator.background import PAUSE_SECONDS
 from ..shop.database import Database, lock
 from .sample_mail import smtp_or_print
 from .wiring import on_sqlite, open_support

@@ -88,7 +88,8 @@ async def test_no_objection_grants_nothing(start, agents, command):
 async def test_a_command_that_times_out_is_killed_with_its_children(ask, agents, shop):
     slow = {"type": "command", "command": "sleep 60 & echo $! > pid; wait", "timeout": 0.5}
     set_hooks(agents, "PreToolUse", slow, matcher="process_refund")
-    assert "did not answer" in (await ask(TWICE)).handoff.root_cause
+    cause = (await ask(TWICE)).handoff.root_cause
+    assert ("did not answer" in cause, "escalate_to_human" in cause) == (True, False)
     assert ("refund" in shop.calls, is_running((agents / "pid").read_text().strip())) == (False, False)
 
 

@@ -17,6 +17,7 @@ from ..ledger import WAITING, Action, Books
 from ..shop.protocols import Settlement
 from ..subagents.answers import Notice
 from . import mail
+from .action_status import CONFIRMATION_LIFETIME, SETTLE_AFTER, can_settle, is_listed_by_key, next_look, outcome_of
 from .errands import resume
 from .hold import Busy, Hold
 from .intake import take_turn
@@ -25,7 +26,6 @@ from .payouts import ShopUnavailableError, as_listed, or_overdue, read_order, re
 from .received import refund_reported
 from .session import Message
 from .setup import Setup
-from .standing import CONFIRMATION_LIFETIME, SETTLE_AFTER, can_settle, is_listed_by_key, next_look, outcome_of
 from .supervisor import carry_out, tell_outcome
 
 logger = logging.getLogger("casework")
@@ -38,7 +38,7 @@ async def due(setup: Setup, limit: int) -> list[str]:
     return await setup.ledger.read(lambda books: books.due(setup.clock(), limit))
 
 
-async def tend(setup: Setup, conversation_id: str) -> None:
+async def recover(setup: Setup, conversation_id: str) -> None:
     if not await setup.ledger.read(lambda books: books.peek(conversation_id)):
         return
     with setup.telemetry.errand("tend", conversation_id):

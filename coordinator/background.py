@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 import anyio
 
 from ..ledger import StorageError
-from . import deliveries, tending
+from . import deliveries, recovery
 from .setup import Setup
 
 logger = logging.getLogger("casework")
@@ -18,7 +18,7 @@ Chore = Callable[[Setup, str], Awaitable[None]]
 
 PAUSE_SECONDS = 5
 _BATCH, _AT_ONCE = 200, 8
-_CHORES: tuple[tuple[Find, Chore], ...] = ((tending.due, tending.tend), (deliveries.due, deliveries.send))
+_CHORES: tuple[tuple[Find, Chore], ...] = ((recovery.due, recovery.recover), (deliveries.due, deliveries.send))
 
 
 async def due(setup: Setup) -> list[str]:
