@@ -109,6 +109,8 @@ class Coordinator:
         async with AsyncExitStack() as resources:
             resources.callback(self._setup.ledger.close)
             await self._setup.ledger.open()
+            # Made here, since it belongs to one event loop. The extra place keeps the database busy.
+            self._setup = replace(self._setup, door=asyncio.Semaphore(self._setup.ledger.database.connections + 1))
             for part in self._parts:
                 if running := getattr(part, "running", None):
                     await resources.enter_async_context(running())

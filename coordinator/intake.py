@@ -7,6 +7,7 @@ from ..ledger import Books
 from .hold import Busy, when_free
 from .message import InputError
 from .one_turn import OneTurn
+from .payouts import recheck_missed_failures
 from .session import Message, Session
 from .setup import Setup
 from .turn import Turn
@@ -34,6 +35,7 @@ async def take_turn(setup: Setup, message: Message) -> Turn:
         turn = await OneTurn(setup, session, records, left).run()
     for concern in turn.concerns:
         setup.telemetry.outcome(concern.kind, concern.status)
+    await recheck_missed_failures(setup, records.orders_seen.values())
     return turn
 
 

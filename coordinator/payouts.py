@@ -3,13 +3,17 @@
 Only the order, read afresh, says what happened. So a provider's events may come twice, late or out of order.
 """
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 
-from ..gates import Records
+import anyio
+
 from ..gates.outcomes import record_outcome, with_receipt
 from ..handoff import Referral
-from ..ledger import LIVE, Action, Books
+from ..ledger import LIVE, Action, Books, StorageError
 from ..shop import Money, Order, Receipt
 from .action_status import outcome_of
 from .hold import Hold, when_free
@@ -73,29 +77,26 @@ def or_overdue(action: Action, now: datetime) -> Action:
     return action.model_copy(update={"payout": "overdue"}) if late else action
 
 
-def record_missed_failures(books: Books, hold: Hold, records: Records) -> None:
-    """A turn may read of a failed refund before the provider's event comes, if that ever does."""
-    for order in records.orders_seen.values():
-        if order.failed_refunds and hold.setup.mode != "shadow":
-            books.lock("customer", order.customer_id)
-            for action in books.on_order(order.customer_id, order.id):
-                if action.status == "executed" and action.updated_at < records.read_at:
-                    listed = as_listed(action, order, hold.setup.clock())
-                    if listed.payout == "failed":
-                        record_change(books, hold, action, listed)
+async def recheck_missed_failures(setup: Setup, orders: Iterable[Order]) -> None:
+    """A turn may read of a failed refund before the provider's event comes, if that ever does. The next one tries again."""
+    for order in orders:
+        # One that has been made good, perhaps by hand, must not be raised as owed.
+        paid_on = {refund.charge_id: refund.amount for refund in sorted(order.refunds, key=lambda x: x.amount)}
+        if owed := [x for x in order.failed_refunds if x.charge_id not in paid_on or paid_on[x.charge_id] < x.amount]:
+            with anyio.move_on_after(setup.read_seconds), suppress(ShopUnavailableError, StorageError):
+                actions = await setup.ledger.read(
+                    partial(Books.on_order, customer_id=order.customer_id, order_id=order.id)
+                )
+                for action in actions:
+                    if action.key and action.payout != "failed" and any(map(action.made, owed)):
+                        await recheck(setup, action.key)
 
 
 def record_change(books: Books, hold: Hold, before: Action, after: Action) -> None:
     if after == before:
         return
-    books.lock("customer", after.customer_id or "")
-    if (stored := books.by_key(after.key or "")) and stored.unpaid != before.unpaid:
-        return  # A turn in another conversation has just recorded the failure.
     record_outcome(books, after, amending=True)
     outcome = outcome_of(books, after, hold.setup.replies)
-    if outcome.referral and after.conversation_id != hold.conversation_id:
-        # A handoff follows only its own conversation's actions, so a person closes this one.
-        outcome = replace(outcome, referral=outcome.referral.model_copy(update={"action_ids": ()}))
     if before.payout in ("pending", "overdue") and after.payout is None:
         outcome = replace(outcome, notices=[hold.setup.replies.about(after, "payout_made")])
     others = books.on_order(after.customer_id or "", after.order_id or "") if before.status == "failed" else []

@@ -122,9 +122,6 @@ denied.window_closed: >-
   wrong with it, tell me and I'll ask a colleague to look.
 denied.out_of_stock: I'm sorry, {options} is out of stock. Would you like another option?
 denied.low_balance: Your {method} has {balance} on it, which doesn't cover {charged}. Would you like to pay another way?
-denied.refund_unpaid: >-
-  That's already done, except that your refund of {unpaid} for order {order} didn't go through. I've passed that to a
-  colleague.
 denied.other: I'm sorry, I can't {what}.
 
 status.pending: Order {order} ({items}) hasn't shipped yet.

@@ -15,7 +15,6 @@ from .hold import Busy, Hold
 from .identify import Identity, hide_codes, identify
 from .message import InputError
 from .outcome import Outcome, handed_off
-from .payouts import record_missed_failures
 from .setup import Setup
 from .state import State
 from .turn import ConcernResult, Turn, Usage
@@ -93,13 +92,11 @@ class Session:
         if silenced := hold.taken_by:
             outcomes = [self._left_to_person(books, outcome, silenced) for outcome in outcomes]
         self._retire_actions(books, outcomes)
-        record_missed_failures(books, hold, crew.context.records)
         handoff = hold.conclude(books, outcomes, verified=verified)
         handoff = self._as_seen_by_caller(handoff, outcomes) if any(each.referral for each in outcomes) else None
 
         own = compose(setup.replies, opening, outcomes, [*handoff_notice(handoff, outcomes), *closing])
-        news = [each for text in hold.state.news for each in text.split("\n\n") if each not in own.split("\n\n")]
-        reply = "" if silenced else "\n\n".join(filter(None, (*(news if verified else ()), own)))
+        reply = "" if silenced else "\n\n".join(filter(None, (*(hold.state.news if verified else ()), own)))
         actions = [*(x for each in outcomes for x in each.actions if x not in self.waiting), *crew.strays]
         shadow, meter = setup.mode == "shadow", crew.meter
         turn = Turn(

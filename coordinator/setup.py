@@ -18,8 +18,6 @@ from ..subagents.loader import Subagent
 from ..telemetry import Telemetry
 from .replies import Replies
 
-_STARTING_AT_ONCE = 2
-
 
 @dataclass(frozen=True, slots=True)
 class Setup:
@@ -37,7 +35,7 @@ class Setup:
     mode: Mode
     daily_refund_cap: Money | None
     destinations: Sequence[Destination]
-    door: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_STARTING_AT_ONCE))
+    door: asyncio.Semaphore = field(default_factory=asyncio.Semaphore)
     """New turns queue here, so that those under way get the database first. In a burst each then ends as soon as it can,
     instead of all ending last, and the event loop stays free. Turns that wait for a model hold nobody up."""
     mailing: set[asyncio.Task[bool]] = field(default_factory=set)

@@ -87,16 +87,11 @@ def once(proposal: Proposal) -> Verdict:
         return ALLOW
 
     earlier = holders[-1] if holders else None
-    if earlier and earlier.payout == "failed":
-        if not earlier.done_by:
-            reason = (
-                "This was done, and its failed refund went to a person. Do not repeat it; the customer will be told."
-            )
-            return Verdict(decision="deny", cause="refund_unpaid", reason=reason, ends="resolved", facts=earlier.facts)
-    elif earlier and evidence.order and any(map(earlier.made, evidence.order.failed_refunds)):
-        reason = "This was done, but the provider has since failed its refund. Call escalate_to_human."
+    failed = evidence.order.failed_refunds if evidence.order else ()
+    if earlier and not earlier.done_by and (earlier.payout == "failed" or any(map(earlier.made, failed))):
+        reason = "This was done, but the provider has failed its refund. Call escalate_to_human."
         return Verdict(decision="deny", cause="refund_failed", reason=reason)
-    elif earlier and (earlier.status != "executed" or earlier.payout):
+    if earlier and (earlier.status != "executed" or earlier.payout in ("pending", "overdue")):
         reason = "This is already under way. Do not repeat it; the customer will be told."
         return Verdict(decision="deny", cause="under_way", reason=reason, ends="resolved")
     return Verdict(

@@ -16,7 +16,8 @@ from .prepared import Query, change, fetch
 from .schema import actions, code_sends, conversations, handoffs, prepare, turns, updates
 
 T = TypeVar("T")
-Row = sa.Row[*tuple[Any, ...]]
+Row = Any
+"""It has an attribute for each column."""
 
 _DAY = timedelta(days=1)
 

@@ -32,6 +32,7 @@ class Database:
             raise StorageError("the database must be a URL, such as sqlite:///support.db") from error
         shared = {"json_serializer": _to_stored_json, "json_deserializer": from_json, "hide_parameters": True}
         self.is_sqlite = address.drivername == "sqlite"
+        self.connections = 1 if self.is_sqlite else _POOL_SIZE
         if self.is_sqlite:
             address = address.update_query_dict({"timeout": str(_LOCK_WAIT_SECONDS), **address.query})
             arguments = {"check_same_thread": False, "isolation_level": None}
@@ -78,7 +79,7 @@ class Database:
 
     async def _in_thread(self, work: Callable[[sa.Connection], T], opening: str) -> T:
         # Threads of its own, so that neither the host's nor a slow hook's can keep a transaction waiting.
-        self._threads = self._threads or ThreadPoolExecutor(1 if self.is_sqlite else _POOL_SIZE, "casework")
+        self._threads = self._threads or ThreadPoolExecutor(self.connections, "casework")
         await anyio.lowlevel.checkpoint_if_cancelled()
         with anyio.CancelScope(shield=True):
             await (done := asyncio.wrap_future(self._threads.submit(copy_context().run, self._transact, work, opening)))

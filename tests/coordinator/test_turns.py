@@ -276,3 +276,13 @@ async def test_in_a_burst_early_turns_end_before_late_ones_begin(support):
     await asyncio.gather(*(ask() for _ in range(100)))
     assert events.count("replied") == events.count("concerns") == 100
     assert events[: events.index("replied")].count("concerns") < 50
+
+
+def test_a_coordinator_can_be_opened_again_on_another_event_loop(shop, database):
+    support = Coordinator(shop=shop, database=database)
+
+    async def burst():
+        async with support:
+            return await asyncio.gather(*(support.handle("I want a person") for _ in range(8)))
+
+    assert all(turn.handoff for _ in range(2) for turn in asyncio.run(burst()))

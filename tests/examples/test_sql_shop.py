@@ -9,7 +9,6 @@ import pytest
 
 from casework.coordinator import DecisionError, DefinitionError, InputError, ShopUnavailableError
 from casework.handoff.zendesk import Zendesk
-from casework.service.web.overview import summarise
 from casework.shop import Customer, Order
 from casework.shop import stripe as adapter
 from casework.shop.conformance import ShopConformance
@@ -193,30 +192,31 @@ async def test_a_turn_records_a_failure_whose_event_was_missed(start, support, s
 
     turn = await support.handle(text, customer_id="48213", conversation_id=conversation_id)
     assert list(statuses(turn).values()) == ["resolved" if "kettle" in text else "handed_off"]
-    assert ("couldn't deliver your refund of $184.50" in turn.reply, "already" in turn.reply) == (True, False)
-    assert ((await support.actions("c"))[0].status, paid(stripe)) == ("failed", [])
-    [handoff] = await support.handoffs()
-    assert (turn.reply.count(handoff.id), handoff.refund_amount.minor) == (1, 18450)
+    assert ("already" in turn.reply, (await support.actions("c"))[0].status, paid(stripe)) == (False, "failed", [])
+    assert ["couldn't deliver your refund of $184.50" in each for each in await told(support)] == [True]
+    [handoff] = [each for each in await support.handoffs() if each.conversation_id == "c"]
+    assert handoff.refund_amount.minor == 18450
     await support.supervisor("night shift").close(handoff.id)
     await support.shop_event(*late)
-    assert await support.handoffs() == []
+    assert "c" not in [each.conversation_id for each in await support.handoffs()]
 
 
-async def test_an_event_that_races_a_turn_opens_no_second_handoff(start, store, stripe):
-    meanwhile, read = [], store.stripe.with_payments
-
-    async def with_payments(orders):
-        found = await read(orders)
-        if meanwhile:
-            await support.handle(meanwhile.pop(), customer_id="48213")
-        return found
-
-    store.stripe.with_payments = with_payments
-    support = await start(shop=[store, store.stripe])
+async def test_paying_a_missed_failure_in_another_conversation_empties_the_queue(support, stripe, later):
     await support.handle(TWICE, **ME)
-    meanwhile.append(TWICE)
-    await support.shop_event(*stripe.move(stripe.refunds[0]["id"], "failed"))
-    assert (meanwhile, len(await support.handoffs())) == ([], 1)
+    stripe.move(stripe.refunds[0]["id"], "failed")
+    await support.handle("Where is my kettle?", customer_id="48213")
+    turn = await support.handle(TWICE, customer_id="48213")
+    await support.supervisor("night shift").approve(turn.handoff.id)
+    await later(hours=1)
+    assert (paid(stripe), await support.handoffs()) == ([18450], [])
+
+
+async def test_a_missed_failure_that_was_paid_by_hand_is_not_raised_as_owed(support, stripe):
+    await support.handle(TWICE, **ME)
+    stripe.move(stripe.refunds[0]["id"], "failed")
+    stripe.refund_by_hand(stripe.refunds[0]["charge"], 18450)
+    await support.handle("Where is my kettle?", **ME)
+    assert (await told(support), await support.handoffs()) == ([], [])
 
 
 async def test_a_refund_can_fail_after_its_customer_was_erased(support, stripe):
@@ -320,10 +320,9 @@ async def test_a_cancellation_whose_refund_is_refused_is_told_as_it_is(support, 
     turn = await support.handle("yes", **ME)
     assert turn.reply.startswith("Order 99188 is cancelled, but I'm sorry")
     assert (turn.handoff.refund_amount.minor, paid(stripe)) == (4200, [])
+    await support.supervisor("night shift").close(turn.handoff.id)
     again = await support.handle("Cancel my kettle", customer_id="48213")
-    assert "refund of $42.00 for order 99188 didn't go through. I've passed that to a colleague" in again.reply
-    assert len(await support.handoffs()) == 1
-    assert not any(summarise(*await support.recent()).refunded)
+    assert (statuses(again), "failed its refund" in again.handoff.root_cause) == ({"order_cancel": "handed_off"}, True)
 
 
 async def test_a_gate_that_the_shop_cannot_honour_stops_start_up(start, store, agents):
