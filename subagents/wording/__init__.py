@@ -11,6 +11,7 @@ from .figures import unsupported
 __all__ = ["as_prose", "is_quoted_from", "objection", "unsupported"]
 
 MAX_CHARACTERS = 8000
+_MAX_SENTENCE = 1000  # Each clause is weighed against its whole sentence.
 
 _QUOTES_AND_DASHES = str.maketrans('\u2018\u2019\u02bc\u2010\u2011\u2013\u2212\u201c\u201d"', "'''----   ")
 _BULLET = re.compile(r"(?m)^ *[-*+>\u2022] +")
@@ -25,9 +26,12 @@ def objection(text: str, records: str, policy: str, *, typed: str = "", asks: bo
     """
     from .claims import claim_in  # Compiling its patterns would slow the start of every command.
 
-    if not text.strip() or len(text) > MAX_CHARACTERS:
+    # Normalising can make one character into many.
+    if not text.strip() or len(text) > MAX_CHARACTERS or len(text := _plain(text)) > MAX_CHARACTERS:
         return f"it must hold between 1 and {MAX_CHARACTERS} characters"
-    text, (policy, quotable) = _plain(text), _read_policy(policy)
+    if max(map(len, re.split(r"[.!?]\s|\n", text))) > _MAX_SENTENCE:
+        return f"it must hold no sentence of over {_MAX_SENTENCE} characters"
+    policy, quotable = _read_policy(policy)
     own_words = "".join(x for x in re.split(r"(?<=[.!?])(?=\s)", text) if _flat(x) not in quotable)
     if claim := claim_in(own_words, records):
         return f"it claims or promises an action ({_flat(claim)!r}), and only code may do that"

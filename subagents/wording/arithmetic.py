@@ -22,7 +22,7 @@ def follows_from(amount: Decimal, parts: list[Decimal]) -> bool:
 
 def derived(text: str, given: set[Decimal], records: list[Record]) -> Iterator[Decimal]:
     """`text` is in lower case, and `given` is the recorded amounts in it. A saving comes out negative."""
-    variants = {x.get("id") or x.get("product_id"): found for x in records if (found := priced(x, "variants"))}
+    variants = {str(x.get("id") or x.get("product_id")): found for x in records if (found := priced(x, "variants"))}
     balances = [each["balance"] for each in records if is_money(each.get("balance"))]
     in_any_order: set[Decimal] = set()
     for order in records:
@@ -33,11 +33,15 @@ def derived(text: str, given: set[Decimal], records: list[Record]) -> Iterator[D
             yield total
             yield from (total - part for part in _sums_of(named))
         yield from _sums_of(named)
-        swaps = [_differences(line, variants.get(line.get("product_id"), []), text, given) for line in named or lines]
+        swaps = [
+            _differences(line, variants.get(str(line.get("product_id")), []), text, given) for line in named or lines
+        ]
         in_any_order.update(*swaps)
         if "difference" in text and not any(swaps):  # It speaks of a swap that an earlier message set out.
             for line in named or lines:
-                yield from (x["price"] - line["price"] for x in variants.get(line.get("product_id"), []) if in_stock(x))
+                yield from (
+                    x["price"] - line["price"] for x in variants.get(str(line.get("product_id")), []) if in_stock(x)
+                )
         for net in _sums(filter(None, swaps)):
             yield from (net, total + net, *(balance - net for balance in balances if balance > net > 0))
     yield from in_any_order

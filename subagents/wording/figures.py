@@ -51,7 +51,13 @@ _BUDGET = re.compile(
     r"(?i)\b(?:under|below|above|less than|more than|greater than|more expensive than|(?:limit|budget) of) [$€£]([\d,]+)(?!\.?\d)"
     r"|[$€£]([\d,]+) (?:limit|budget)"
 )
-_OWED = re.compile(r"(?i)\b(?:refund|owe|back\b|credit(?! card)|reimburs)[^.\n]{0,30}\Z")
+_MONEY_TALK = re.compile(
+    r"(?i)\b(?:refund|reimburs|owe|due\b|back\b|credit(?![ _]card)|eligible|entitled|qualif|paid|(?:over)?charged|balance)"
+)
+_IN_WORDS = re.compile(
+    r"(?i)\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}teen|\w{3,5}ty|hundred|thousand|million) "
+    r"(?:dollars?|euros?|bucks)\b|[$€£][\d.,]{1,15}(?:k| ?(?:hundred|thousand|million))\b"
+)
 
 
 def unsupported(text: str, evidence: str, typed: str = "") -> str | None:
@@ -62,6 +68,8 @@ def unsupported(text: str, evidence: str, typed: str = "") -> str | None:
         iso = f"{match[5] or ''}-{month:02}-{int(match[2] or match[3]):02}"
         if iso not in evidence and match[0] not in evidence:
             return f"the date {match[0]!r} is not in the records"
+    if spelt := _IN_WORDS.search(text):
+        return f"the amount {spelt[0]!r} must be in digits"
     shown, theirs = Evidence(evidence), Evidence(typed)
     text = _BUDGET.sub(lambda x: " " if _is_their_budget(x, theirs) else x[0], _DAY.sub(" ", text))
     text = _CENTS.sub(r"$\1", text)
@@ -69,8 +77,14 @@ def unsupported(text: str, evidence: str, typed: str = "") -> str | None:
 
 
 def _is_their_budget(bound: re.Match[str], theirs: Evidence) -> bool:
-    about_a_refund = _OWED.search(bound.string, max(0, bound.start() - 50), bound.start())
-    return not about_a_refund and number(bound[1] or bound[2]) in theirs.amounts
+    return number(bound[1] or bound[2]) in theirs.amounts and not _may_be_owed(bound)
+
+
+def _may_be_owed(figure: re.Match[str]) -> bool:
+    """Whether its sentence speaks of money that is due or paid. There a figure gets no benefit of the doubt."""
+    before = re.split(r"[.!?]\s(?<!e\.g\. )|\n", figure.string[max(0, figure.start() - 200) : figure.start()])[-1]
+    after = re.split(r"[.!?]\s|\n", figure.string[figure.end() : figure.end() + 200])[0]
+    return bool(_MONEY_TALK.search(f"{before}{figure[0]}{after}"))
 
 
 def _unsupported_amount(text: str, evidence: Evidence) -> str | None:
@@ -81,7 +95,7 @@ def _unsupported_amount(text: str, evidence: Evidence) -> str | None:
         return None
     from_records = {abs(each) for each in derived(text.casefold(), set(parts), evidence.records)}
     worked_out = [amount for _, amount in amounts if amount in from_records and amount not in parts]
-    worked_out += [int(x[1]) * number(x[2]) for x in _TIMES.finditer(text) if number(x[2]) in parts]
+    worked_out += [int(x[1]) * number(x[2]) for x in _TIMES.finditer(text) if _is_a_quantity(x, evidence)]
     for words, amount in amounts:
         if amount in parts or amount in worked_out:
             continue
@@ -91,10 +105,16 @@ def _unsupported_amount(text: str, evidence: Evidence) -> str | None:
     return None
 
 
+def _is_a_quantity(times: re.Match[str], evidence: Evidence) -> bool:
+    """As in "2 x $30", of an order that has as many lines."""
+    most = max(_counts("", "item", evidence), default=0)
+    return number(times[2]) in evidence.amounts and (int(times[1]) <= most or not _may_be_owed(times))
+
+
 def _unsupported_token(text: str, evidence: Evidence, theirs: Evidence) -> str | None:
-    text = MONEY.sub(" ", _TIMES.sub(" ", text))
+    text = MONEY.sub(" ", _TIMES.sub(lambda x: " " if _is_a_quantity(x, evidence) else x[0], text))
     text = _EXAMPLE.sub(_without_samples, _FORM_WORDS.sub(" ", text))
-    text = _ECHO.sub(lambda echo: TOKEN.sub(lambda x: " " if theirs.holds(x[0]) else x[0], echo[0]), text)
+    text = _ECHO.sub(lambda echo: TOKEN.sub(lambda x: " " if _is_echoed(x[0], echo, theirs) else x[0], echo[0]), text)
     if _SEARCHING.search(text):
         text = TOKEN.sub(lambda x: " " if _is_their_identifier(x[0], theirs) else x[0], text)
     text = _ENDING.sub(lambda x: " " if re.search(rf"(?:card|paypal)_\d*{x[1]}\b", evidence.text) else x[0], text)
@@ -111,16 +131,21 @@ def _unsupported_token(text: str, evidence: Evidence, theirs: Evidence) -> str |
     return None
 
 
+def _is_echoed(token: str, echo: re.Match[str], theirs: Evidence) -> bool:
+    return theirs.holds(token) and (_is_their_identifier(token, theirs) or not _may_be_owed(echo))
+
+
 def _without_samples(example: re.Match[str]) -> str:
     """A made-up number may show what to type. A link is never only a sample, and a verb makes it a statement."""
     if re.search(r"\b(?:is|are|was|has|have|will|takes?|arrives?)\b", example[0]):
         return example[0]
-    return re.sub(r"(?<![\w@/:-])[A-Za-z]?\d+[a-z]{0,2}(?![\w@/:%-]| (?:point|day|business))", " ", example[0])
+    sample = r"[A-Za-z]\d+|\d{5,}" if _may_be_owed(example) else r"[A-Za-z]?\d+[a-z]{0,2}"
+    return re.sub(rf"(?<![\w@/:-])(?:{sample})(?![\w@/:%-]| (?:point|day|business))", " ", example[0])
 
 
 def _is_their_identifier(token: str, theirs: Evidence) -> bool:
     """They may have left out its first letter."""
-    is_an_identifier = len(token) >= 5 or token[0].isalpha()
+    is_an_identifier = token[0].isalpha() or (len(token) >= 5 and number(token) not in theirs.amounts)
     return is_an_identifier and (
         theirs.holds(token) or (len(token) > 5 and token[0].isalpha() and theirs.holds(token[1:]))
     )

@@ -84,7 +84,7 @@ class Stage(Enum):
 
 def promises(sentences: list[Sentence], stage: Stage) -> Iterator[Clause]:
     """Those that wait for nothing."""
-    asks = [each.text for each in sentences if _ASKS_FOR_A_YES.search(each.text)]
+    asks = {_topics(each.text) for each in sentences if _ASKS_FOR_A_YES.search(each.text)}
     has_question = any("?" in each.text and not _CLOSING.search(each.text) for each in sentences)
     proposed = bool(asks)
     for before, sentence in zip([None, *sentences], sentences, strict=False):
@@ -186,7 +186,11 @@ def _is_real_condition(clause: Clause, sentence: Sentence) -> bool:
     return bool(_OPEN_POINT.search(words)) and not _IDLE_CONDITION.search(words)
 
 
-def _is_about(ask: str, verb: str) -> bool:
+def _is_about(asked: frozenset[str], verb: str) -> bool:
     """A yes to an exchange is none to a refund."""
-    asked, promised = ({topic for topic in _TOPICS if re.search(topic, text)} for text in (ask, verb))
+    promised = _topics(verb)
     return not asked or not promised or bool(asked & promised)
+
+
+def _topics(text: str) -> frozenset[str]:
+    return frozenset(topic for topic in _TOPICS if re.search(topic, text))

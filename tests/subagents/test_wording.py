@@ -472,3 +472,30 @@ LAMPS = (
 def test_a_figure_may_be_worked_out_or_written_another_way_but_not_changed(text, right, wrong):
     assert objection(text.format(right), LAMPS, "") is None
     assert "not in the records" in objection(text.format(wrong), LAMPS, "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Your refund for the blender on order 99120 comes to just under $900.",
+        "More than $900 can be refunded to your card.",
+        "I can find a refund of 900 for you.",
+        "The refundable amount is $1,660.50 (9 x $184.50).",
+        "You are eligible for a refund, e.g. 750 in store credit.",
+        "The refundable amount is 1 thousand dollars.",
+        "That would be nine hundred dollars.",
+        "That would be $184.50k.",
+    ],
+)
+def test_a_sum_that_may_be_owed_gets_no_benefit_of_the_doubt(text):
+    assert "claims" not in objection(text, RECORDS, POLICY, typed="I want $900 back for order 99120")
+
+
+def test_a_text_is_measured_after_normalising_and_by_the_sentence():
+    assert "8000 characters" in objection("\ufdfa. " * 2000, RECORDS, POLICY)
+    assert "no sentence" in objection("red, " * 300, RECORDS, POLICY)
+
+
+def test_a_record_with_an_odd_id_is_no_crash():
+    records = '{"id":["a"],"variants":[{"price":5}],"lines":[{"name":"pan","price":3,"product_id":["a"]}]}'
+    assert "$77" in objection("The pan costs $77.", records, POLICY)
