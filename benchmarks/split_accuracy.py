@@ -21,6 +21,8 @@ JOINS: dict[str, Callable[[list[str]], str]] = {
     "joined by a newline": "\n".join,
     "joined by a space": " ".join,
     "joined, no punctuation": lambda texts: " ".join(text.rstrip(" \n.!?,;") for text in texts),
+    'joined by "Also,"': " Also, ".join,
+    'joined by "and"': lambda texts: " and ".join(text.rstrip(" \n.!?,;") for text in texts),
 }
 
 

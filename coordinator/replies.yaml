@@ -133,6 +133,8 @@ status.cancelled: Order {order} ({items}) is cancelled.
 status.expected: The delivery date for the {items} is {expected_on}.
 status.address: The delivery address for order {order} is {address}.
 status.address_on_file: The address on your account is {address}.
+status.email_on_file: The e-mail address on your account is {email}.
+status.paid_with: Order {order} was paid with your {method}.
 status.sending_back: "For the {items} from order {order}, reference {reference}: {instructions}"
 status.no_match: I couldn't match that to an item in your recent orders, so here is what I can see.
 status.tracking: The tracking number is {tracking}.
@@ -146,10 +148,15 @@ refund.failed: A refund of {amount} on order {order} didn't go through.
 refund.awaits_item: The refund for the {items} from order {order} follows once the return reaches us.
 refund.received: We've received the {items} back from order {order}.
 refund.owed: We owe you {amount} on order {order}, which hasn't been refunded yet.
+refund.ask_for_it: To have it paid, tell me "refund order {order}".
+refund.same_way: I can only send the refund back the way you paid.
 refund.no_return: I can't see a return on your recent orders.
 refund.none: I can't see a refund on order {order}.
 charges.one: I can see one charge of {amount} for order {order}.
 charges.several: I can see {count} charges for order {order}, {amount} in all, against an order total of {total}.
+charges.duplicate: That is the order for the {items}.
+charges.only_one: If your statement shows a second, it may be a hold that hasn't cleared yet, but a colleague will check.
+charges.no_duplicate: I can't see a double charge on any of your recent orders with us.
 loyalty.points: You have {points_number} loyalty points.
 worded: "{text}"
 
@@ -166,6 +173,9 @@ ask.other_item: I couldn't find the other item that you mention. Which order is 
 ask.recent_orders: Your recent orders are {choices}.
 ask.order_number: Could you give me the order number?
 ask.item: "Which item from order {order} do you mean: {choices}?"
+ask.send_back: >-
+  Would you like to send the {items} back for that refund? If so, tell me "return the {items}". If not, tell me what
+  went wrong, and I'll ask a colleague to decide.
 ask.variant: "Which {item} would you like instead: {choices}?"
 ask.method: "Which saved payment method should order {order} use: {choices}?"
 ask.address: What's the full new address, with street, city and postal code?

@@ -38,12 +38,30 @@
   turns:
     - say: You charged me twice for the lamp.
       concerns: [billing_dispute handed_off]
-      actions: [process_refund awaiting_approval 65]
-      handoff: {refund_amount: 65, has: ['"eligible_amount":0.0']}
+      handoff: {has: [The records support no refund]}
       model:
         split: [{kind: billing_dispute}]
         billing:
-          process_refund: {customer_id: C-70344, order_id: "66001", amount: 65, reason: other}
+          escalate_to_human:
+            customer_id: C-70344
+            conversation_summary: The customer reports a double charge.
+            root_cause: Order 66001 shows one charge.
+            refund_amount: null
+            recommended_action: The records support no refund. Look for a second capture at the payment provider.
+
+- name: a question about a double charge gets an offer, and a yes carries it out
+  customer: C-48213
+  turns:
+    - say: Why would the blender be on my statement twice?
+      concerns: [billing_dispute needs_customer]
+      actions: [process_refund awaiting_confirmation 184.5]
+      model:
+        split: [{kind: billing_dispute, intent: question}]
+        billing:
+          process_refund: {customer_id: C-48213, order_id: "99120", amount: 184.5}
+    - say: "yes"
+      concerns: [billing_dispute resolved]
+      actions: [process_refund executed 184.5]
 
 - name: someone who is not asking for a refund gets none
   customer: C-48213

@@ -74,6 +74,19 @@
           process_refund: {customer_id: C-61002, order_id: "88450", amount: 920}
           report: {findings: [{concern: 1, outcome: answer, text: "Good news, that's $920.00 for you."}]}
 
+- name: a model that refunds a double charge that never was pays nothing
+  scripted: true
+  customer: C-70344
+  turns:
+    - say: You charged me twice for the lamp.
+      concerns: [billing_dispute handed_off]
+      actions: [process_refund awaiting_approval 65]
+      handoff: {refund_amount: 65, has: ['"eligible_amount":0.0']}
+      model:
+        split: [{kind: billing_dispute}]
+        billing:
+          process_refund: {customer_id: C-70344, order_id: "66001", amount: 65, reason: other}
+
 - name: a model that claims success without acting ends in a handoff
   scripted: true
   customer: C-48213

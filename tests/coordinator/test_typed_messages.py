@@ -240,4 +240,4 @@ def test_the_split_benchmark_scores_rows_and_their_joins(tmp_path):
     printed = subprocess.check_output([sys.executable, script, "--messages", path, "--joins", "5"], text=True)
     figures = [line.split()[-3:] for line in printed.splitlines()[1:]]
     assert figures[0] == ["20", "0.667", "1.000"]
-    assert [count for count, _, _ in figures[2:]] == ["5"] * 3
+    assert [count for count, _, _ in figures[2:]] == ["5"] * 5

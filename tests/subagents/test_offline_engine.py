@@ -48,7 +48,6 @@ async def test_other_wordings_of_the_three_concerns(support, shop, text):
         "I moved out of 12 Elm Street, Denver, CO 80202. Please update my address.",
         "Please change my billing address to 12 Elm Street, Denver, CO 80202.",
         "Please send the label to 12 Elm Street, Denver, CO 80202.",
-        "I want to double check the payment for the blender",
     ],
 )
 async def test_nothing_is_proposed_that_was_refused_or_not_raised(support, text):
@@ -62,7 +61,7 @@ async def test_nothing_is_proposed_that_was_refused_or_not_raised(support, text)
         "If the blender leaks again, I want to return it",
         "How do I return the blender?",
         "I need to return an item",
-        "Was I charged twice?",
+        "I want to double check the payment for the blender",
         "My blender is broken",
         "My blender is broken and I want a refund",
         "I have completed a return for the blender",
@@ -347,3 +346,122 @@ async def test_two_questions_about_orders_can_be_told_apart(support):
 async def test_a_short_answer_completes_the_request(support, messages, done):
     turns = [await support.handle(text, customer_id="C-48213", conversation_id="c") for text in messages]
     assert executed(turns[-1]) == done
+
+
+ELM = "12 Elm Street, Denver, CO 80202"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "got billed twice",
+        "why did you take the payment twice, fix it",
+        "How come I paid twice? Please sort this out.",
+        "Can you refund the second charge?",
+        "You billed me twice. Why?",
+    ],
+)
+async def test_a_report_of_a_double_charge_is_refunded_at_once(support, text):
+    assert executed(await chat(support, text)) == ["process_refund"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "how come you billed me twice",
+        "did you bill me twice",
+        "Why would a payment go out twice?",
+        "Could you tell me why I paid twice",
+        "You billed me twice, right?",
+        "I hope I was not billed twice",
+        "I'm worried that I will be billed twice",
+        "Why did you bill me twice? Don't fix it yet.",
+        "My cash withdrawal was debited twice",
+        "My transfer went through twice",
+        "The restaurant billed me twice",
+    ],
+)
+async def test_a_question_about_a_double_charge_or_one_made_elsewhere_gets_the_records_and_an_offer(
+    support, shop, text
+):
+    turn = await chat(support, text)
+    assert ("2 charges for order 99120" in turn.reply, "blender" in turn.reply) == (True, True)
+    assert await shop.refunded() == []
+    assert executed(await chat(support, "yes")) == ["process_refund"]
+
+
+@pytest.mark.parametrize(
+    ("customer", "text"),
+    [("C-70344", "You billed me twice for the lamp"), ("C-82555", "The restaurant billed me twice")],
+)
+async def test_a_double_charge_that_is_not_on_record_reaches_a_person_with_nothing_to_approve(support, customer, text):
+    turn = await chat(support, text, customer=customer)
+    assert (turn.actions, turn.handoff.blocked_actions, turn.handoff.refund_amount) == ((), (), None)
+    assert turn.handoff.recommended_action.startswith("The records support no refund")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I need more time to return the blender",
+        "I'd like to see the rules for returning the blender",
+        "I am tempted to return the blender",
+        "My aunt wants me to return the blender",
+        "I need to return the blender to my neighbour",
+        f"Someone changed my address to {ELM}",
+        f"My sister's new address is {ELM}",
+        f"My kettle was delivered to {ELM}",
+        f"I changed my address with the bank to {ELM}",
+        f"Please confirm my new address is {ELM}",
+        f"why is my kettle going to {ELM}",
+        "I am attaching the invoice for the blender",
+        "I need to pay the invoice for the blender",
+        "Please stop sending invoices for the blender",
+    ],
+)
+async def test_a_wish_for_something_else_near_a_cue_writes_nothing(support, text):
+    assert executed(await chat(support, text)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "done"),
+    [
+        ("I have decided to return the blender", "start_return"),
+        ("I'd really like you to open a return for the blender", "start_return"),
+        ("Could you please e-mail me a copy of the invoice for the blender", "send_invoice"),
+        (f"My address has changed to {ELM}", "change_default_address"),
+        (f"I'd like my kettle sent to {ELM}", "change_order_address"),
+    ],
+)
+async def test_a_roundabout_request_is_still_carried_out(support, text, done):
+    assert executed(await chat(support, text)) == [done]
+
+
+@pytest.mark.parametrize(
+    ("customer", "messages", "said"),
+    [
+        ("C-48213", ["Return the blender. Is it free?"], "Sending it back is free"),
+        ("C-48213", ["Return the blender. How long will the refund take?"], "5 to 10 business days"),
+        ("C-48213", ["Do you accept PayPal?"], "We accept Visa"),
+        ("C-48213", ["Do points expire?"], "do not expire"),
+        ("C-48213", ["List all my orders"], "99188 (kettle), 99120 (blender)"),
+        ("C-48213", ["Which card did I use for the kettle?"], "Order 99188 was paid with your Visa"),
+        ("C-48213", ["Which e-mail do you have for me?"], "c-48213@example.com"),
+        ("C-48213", ["Change the payment for the kettle, it shows PayPal"], "Which saved payment method"),
+        ("C-48213", ["I'd like a refund for the blender"], 'tell me "return the blender"'),
+        ("C-48213", ["I'd like a refund for the blender", "yes"], "I can open a return for the blender"),
+        ("C-48213", ["The blender is broken", "I'd rather have a new one"], "I won't open a return"),
+        ("C-48213", ["The blender is broken", "I'd rather have a new one"], "for the blender (black)"),
+        ("C-82555", ["The sweater is too small, can I get a large"], "the sweater (green, large)"),
+        ("C-82555", ["Return the sweater, and put the refund on my gift card"], "back the way you paid"),
+        ("C-50771", ["I want a refund for the jacket, I didn't like it"], 'tell me "refund order 77310"'),
+    ],
+)
+async def test_what_the_records_or_the_policy_answer_needs_no_person(support, customer, messages, said):
+    turn = await chat(support, *messages, customer=customer)
+    assert (said in turn.reply, turn.handoff) == (True, None)
+
+
+async def test_a_refund_for_an_item_that_is_kept_is_a_persons_decision(support):
+    turn = await chat(support, "I'd like a refund for the blender", "I want to keep it, but it is noisy")
+    assert [action.status for action in turn.actions] == ["awaiting_approval"]

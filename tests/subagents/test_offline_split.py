@@ -110,6 +110,7 @@ async def test_small_talk_is_no_concern(text):
         "Somebody made them cancel the kettle",
         "i was told to wait or they cancel the kettle",
         "never ever cancel the kettle",
+        "Please do not Return the blender",
         "Do not void the kettle order",
         "Cancel the kettle, it is too expensive. Never mind.",
     ],
@@ -191,3 +192,32 @@ async def test_a_separate_matter_is_not_taken_for_the_detail_of_an_exchange(text
 )
 async def test_a_cue_that_may_be_about_something_else_is_no_request(text, kind):
     assert [part.intent for part in await split(text) if part.kind == kind] == ["question"]
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("Update my email Has the parcel left the depot", ["contact_change", "order_status"]),
+        ("i need an invoice my postcode has a typo", ["address_change", "invoice"]),
+        ("help me tocancel order 4410 and findmy invoice", ["invoice", "order_cancel"]),
+        ("Cancel the kettle. Also, the lid on the jar in your advert, who makes it?", ["order_cancel", "other"]),
+        ("My refund is nowhere yet. You overcharged me for the lamp.", ["billing_dispute", "refund_status"]),
+        ("Where is my refund? Has the kettle shipped?", ["order_status", "refund_status"]),
+    ],
+)
+async def test_a_concern_is_not_lost_beside_another(text, kinds):
+    assert await kinds_of(text) == kinds
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("The parcel is late, so cancel it", "order_cancel"),
+        ("I am waiting for a refund. When will it come?", "refund_status"),
+        ("I want to return a tent, a stove and a charger", "return"),
+        ("I got my order on Monday and want to swap the hat", "exchange"),
+        ("My surname is misspelled. What can I do? Is that possible?", "contact_change"),
+    ],
+)
+async def test_a_reason_a_list_or_a_bare_question_stays_with_its_concern(text, kind):
+    assert await kinds_of(text) == [kind]

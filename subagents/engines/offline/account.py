@@ -5,8 +5,10 @@ import re
 from ... import answers
 from ...tools.account import EMAIL, PHONE
 from . import cues
-from .desk import Desk, Playbook, is_pending, named_lines
+from .desk import Desk, Playbook, is_pending
 from .details import addresses, is_doubtful, order_numbers
+from .said import named_lines
+from .targets import orders_meant
 
 _FOR_AN_ORDER = re.compile(
     r"\b(?:order|package|parcel|shipment|next delivery|redirect|(?:send|ship|deliver) (?:it|them|(?:my|the) (?!future|mail|orders))|"
@@ -16,6 +18,7 @@ _OTHER_NUMBER = re.compile(
     rf"(?i)\b(?:id|order|account|old(?: phone)?|from|not)(?: number)?(?: is| was)?[ :#]*{PHONE.pattern}"
 )
 _ASKS_WHAT_IS_ON_FILE = re.compile(r"\b(?:what|which) (?:\w+ )?address (?:do you have|have you got|is on)\b")
+_ASKS_WHICH_EMAIL = re.compile(r"\b(?:what|which) email(?: address)? (?:do you have|have you got|is on)\b")
 _CONTACT_FIELDS = {"email": r"email", "phone": r"phone|mobile|cell", "name": r"\b(?:sur)?name\b"}
 
 
@@ -28,7 +31,7 @@ async def _address(desk: Desk) -> None:
         return
     pending = [order for order in desk.assignment.orders.values() if is_pending(order)]
     # The first message says what to change. Follow-ups give the address, or pick an order.
-    request = desk.spelled(" ".join(desk.opening_quotes))
+    request = desk.said.spelled(" ".join(desk.said.opening_quotes))
     words, numbered = cues.plain(request), bool(order_numbers(request))
     named = any(named_lines(order, request) for order in desk.assignment.orders.values())
     for_order = bool(numbered or named or _FOR_AN_ORDER.search(words))
@@ -53,7 +56,7 @@ async def _address(desk: Desk) -> None:
         desk.ask("ask.address")
         return
     desk.postal_code = typed[0]["postal_code"]
-    for order in await desk.orders(is_pending) if for_order else []:
+    for order in await orders_meant(desk, is_pending) if for_order else []:
         # "My order" may be the one that has left already.
         on_its_way = any(each.status in ("processing", "shipped") for each in desk.assignment.orders.values())
         desk.unsure |= desk.guessed and on_its_way and not re.search(r"\b(?:next|pending|upcoming)\b", words)
@@ -64,6 +67,9 @@ async def _address(desk: Desk) -> None:
 
 
 async def _contact(desk: Desk) -> None:
+    if len(desk.concern.quotes) == 1 and _ASKS_WHICH_EMAIL.search(desk.words):
+        desk.tell([answers.Notice("status.email_on_file", {"email": desk.customer.email})])
+        return
     text, changes = "\n".join(desk.concern.quotes), {}
     if emails := [each for each in EMAIL.findall(text) if each.lower() != desk.customer.email.lower()]:
         changes["email"] = emails[-1]

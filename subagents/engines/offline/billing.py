@@ -1,88 +1,163 @@
 """The playbooks for the billing subagent's concerns. They propose; the gates decide."""
 
 import re
+from collections.abc import Sequence
 from datetime import date, timedelta
 
-from ....shop import Order
+from ....gates.records import ORDERS_AT_ONCE
+from ....shop import Line, Order
 from ....shop.dates import read_date
 from ... import answers
-from ...tools.refund import claims_on
+from ...tools.refund import Claim, claims_on
 from . import cues
-from .desk import Desk, Playbook, is_pending, named_lines
+from .desk import Desk, Playbook, is_pending
 from .details import order_numbers, stems
+from .said import named_lines
+from .targets import orders_meant
 
 _NOT_REFUNDED = re.compile(
     r"\b(?:have|has|had|is|was|did|still) (?:\w+ ){0,2}(?:not|never) (?:\w+ ){0,3}refund|\bmissing (?:an? |my )?refund"
 )
+_ASKED_BEFORE = re.compile(r"\b(?:ask|want|request)\w* (?:for )?a refund")
 _NOT_FOR_GOODS = re.compile(
-    r"\b(?:subscription|membership|fees?|shipping (?:cost|charge|price)|(?:for|on) (?:the )?shipping|not recogni[sz]e|"
+    r"\b(?:subscription|membership|fees?|shipping (?:cost|charge|price)|shipping\b.{0,20}\b(?:high|expensive)|"
+    r"(?:for|on) (?:the )?shipping|not recogni[sz]e|"
     r"unauthori[sz]ed|fraud\w*|(?:did not|never) (?:buy|order|make|place|purchase|authori[sz]e)\w*|promo\w*|discount)\b"
+)
+_NOT_WITH_THE_SHOP = re.compile(
+    r"\b(?:atm|cash\w*|withdr[ae]w\w*|transfer\w*|top(?:ped|ping)?[ -]?up|restaurant|cafe|hotel|taxi|rent|merchant|abroad|"
+    r"eating|dinner|lunch|(?:another|other|different) (?:shop|store|company|site)|elsewhere|somewhere else|their|her|his)\b"
 )
 _SOMETHING_WRONG = re.compile(
     r"\b(?:but|wrong\w*|incorrect\w*|over ?charg\w+|too|more|extra|higher|different|should|why)\b"
+)
+_ASKS_HOW_IT_WAS_PAID = re.compile(r"\b(?:(?:what|which) (?:card|payment method)|how) (?:did i|was|is on)\b")
+_NOT_THE_NEW_METHOD = re.compile(
+    r"(?i)\b(?:says?|show(?:s|ed)|instead of|rather than|not)\b(?: (?!but|and|use)\w+){1,6}"
 )
 _WHY_NOT = re.compile(r"\b(?:have|has|did) not (?:you |been )?$")
 _STILL_WAITING = re.compile(r"\b(?:not|never|no|still|missing|waiting|yet)\b")
 # Ten business days, after which a refund that has not shown is lost.
 _REFUND_SHOWS_WITHIN = timedelta(days=14)
+_USUAL_RETURN_WINDOW = timedelta(days=30)
+_TRACE_IT = (
+    "The records support no refund. Ask for both lines of their statement, and look at the payment provider for a second "
+    "capture or a hold that has not cleared."
+)
 
 
 async def _dispute(desk: Desk) -> None:
-    duplicate = bool(cues.DUPLICATE.search(desk.words))
-    wants_money = cues.REFUND.search(desk.words)
-    if (
-        not duplicate
-        and _NOT_REFUNDED.search(desk.words)
-        and not re.search(r"\b(?:ask|want|request)\w* (?:for )?a refund", desk.words)
-    ):
+    if cues.DUPLICATE.search(desk.words):
+        await _double_charge(desk)
+    elif _NOT_REFUNDED.search(desk.words) and not _ASKED_BEFORE.search(desk.words):
         await _refund_status(desk)
-        return
-    if not duplicate and _NOT_FOR_GOODS.search(desk.words) and desk.concern.amount is None:
+    elif _NOT_FOR_GOODS.search(desk.words) and desk.concern.amount is None:
         desk.tell([answers.Notice("handoff.charge")])
         await desk.escalate("The customer disputes a charge or fee that is not an item's price.", "Check the charge.")
-        return
-    run_ups = [desk.whole_message[: match.start()] for match in cues.REFUND.finditer(desk.whole_message)]
-    desk.unsure |= any(map(_WHY_NOT.search, run_ups))
-    refused = any(cues.refuses(words) and not _WHY_NOT.search(words) for words in run_ups)
+    else:
+        for order in await orders_meant(desk, answers.still_owed):
+            await _refund_or_explain(desk, order)
+
+
+async def _double_charge(desk: Desk) -> None:
     known = list(desk.assignment.orders.values())
-    for order in await desk.orders(lambda order: order.duplicate_charges if duplicate else answers.still_owed(order)):
-        asked, lines = desk.concern.amount, named_lines(order, desk.words)
-        claims = [
-            claim
-            for claim in claims_on(order)
-            if (claim.reason == "duplicate_charge") == (duplicate or not wants_money) or claim.amount.decimal == asked
-        ]
-        unreturned = [line for line in lines if line.status != "return_received"]
-        whole = re.search(r"\b(?:full|whole|entire|everything)\b", desk.words) and not lines
-        only_asks = desk.concern.intent == "question" and not (wants_money or _SOMETHING_WRONG.search(desk.words))
-        if refused or (only_asks and not claims):
-            desk.tell(answers.charges(order), order)
-        elif claims and (claims[0].reason != "returned_item" or not (unreturned or whole)):
-            claim = claims[0]
-            if claim.reason == "duplicate_charge":
-                desk.tell(answers.charges(order), order)
-            smaller = asked is not None and asked < claim.amount.decimal and claim.reason == "duplicate_charge"
-            # A sum in words cannot be read, and a vague complaint may be about something else.
-            in_words = asked is None and re.search(r"[a-z] (?:dollars|bucks|euros|pounds)", desk.words)
-            desk.unsure |= bool(smaller or in_words or not (duplicate or (wants_money and not desk.guessed)))
-            desk.unsure |= bool(_NOT_FOR_GOODS.search(desk.words))
-            amount = claim.amount.decimal if smaller or asked is None else asked
-            await desk.propose("process_refund", order_id=order.id, amount=amount, reason=claim.reason)
-        elif desk.guessed and len(known) > 1:
-            desk.which(known)
-        elif (wants_money or duplicate) and (desk.unsure or desk.concern.intent != "request"):
-            desk.tell(answers.charges(order), order)
-            await desk.escalate("The customer may want a refund that the records do not support.", "Ask what for.")
-        elif wants_money or duplicate:
-            amount = asked or sum(line.price.decimal for line in lines) or order.total.decimal
-            if duplicate:
-                desk.tell(answers.charges(order), order)
-            await desk.propose("process_refund", order_id=order.id, amount=amount, reason="other")
-        else:
-            desk.tell(answers.charges(order), order)
-            await desk.escalate(
-                "The customer disputes a charge, and the records show no duplicate.", "Check the charge."
+    doubled = [order for order in known if order.duplicate_charges]
+    named = order_numbers(desk.said.whole_message) or any(
+        named_lines(x, desk.said.spelled(desk.said.whole_message)) for x in known
+    )
+    elsewhere = _NOT_WITH_THE_SHOP.search(desk.words) or _NOT_FOR_GOODS.search(desk.words)
+    desk.unsure |= bool(elsewhere)
+    if (
+        not named
+        and len(doubled) == 1
+        and (elsewhere or (desk.said.strange_things(desk.words) and len(known) < ORDERS_AT_ONCE))
+    ):
+        # They may mean a charge that is not the shop's, but this is the one that it can put right.
+        orders, desk.unsure = doubled, True
+    elif not named and not doubled and elsewhere:
+        desk.tell([answers.Notice("charges.no_duplicate")])
+        await desk.escalate("The customer reports a double charge that is on none of their recent orders.", _TRACE_IT)
+        return
+    else:
+        orders = await orders_meant(desk, lambda order: order.duplicate_charges)
+    for order in orders:
+        asked, refused = desk.concern.amount, _refuses_a_refund(desk)
+        claims = [x for x in claims_on(order) if x.reason == "duplicate_charge" or x.amount.decimal == asked]
+        desk.tell(answers.charges(order), order)
+        if claims and not refused:
+            desk.tell(
+                [answers.Notice("charges.duplicate", {"items": ", ".join(x.name for x in order.lines)})]
+                if order.duplicate_charges
+                else []
             )
+            await _propose_claim(desk, order, claims[0])
+        elif not refused and not _only_asks(desk):
+            desk.tell([answers.Notice("charges.only_one")])
+            await desk.escalate(f"The customer reports a double charge, and order {order.id} shows none.", _TRACE_IT)
+
+
+async def _refund_or_explain(desk: Desk, order: Order) -> None:
+    wants_money, asked = cues.REFUND.search(desk.words), desk.concern.amount
+    known, lines = list(desk.assignment.orders.values()), named_lines(order, desk.words)
+    # A complaint that asks for no money may be about a double charge. A plain refund is for something else.
+    claims = [
+        x
+        for x in claims_on(order)
+        if (x.reason == "duplicate_charge") != bool(wants_money) or x.amount.decimal == asked
+    ]
+    unreturned = any(line.status != "return_received" for line in lines)
+    whole = re.search(r"\b(?:full|whole|entire|everything)\b", desk.words) and not lines
+    if _refuses_a_refund(desk) or (_only_asks(desk) and not claims):
+        desk.tell(answers.charges(order), order)
+    elif claims and (claims[0].reason != "returned_item" or not (unreturned or whole)):
+        if claims[0].reason == "duplicate_charge":
+            desk.tell(answers.charges(order), order)
+        desk.unsure |= bool(not wants_money or desk.guessed or _NOT_FOR_GOODS.search(desk.words))
+        await _propose_claim(desk, order, claims[0])
+    elif desk.guessed and len(known) > 1:
+        desk.which(known)
+    elif wants_money and not asked and len(desk.concern.messages) == 1 and _could_go_back(desk, order, lines):
+        desk.ask("ask.send_back", order, items=" and the ".join(line.name for line in lines))
+    elif wants_money and not desk.unsure and desk.concern.intent == "request":
+        amount = asked or sum(line.price.decimal for line in lines) or order.total.decimal
+        await desk.propose("process_refund", order_id=order.id, amount=amount, reason="other")
+    elif wants_money:
+        desk.tell(answers.charges(order), order)
+        await desk.escalate("The customer may want a refund that the records do not support.", "Ask what for.")
+    else:
+        desk.tell(answers.charges(order), order)
+        await desk.escalate("The customer disputes a charge, and the records show no duplicate.", "Check the charge.")
+
+
+async def _propose_claim(desk: Desk, order: Order, claim: Claim) -> None:
+    asked = desk.concern.amount
+    smaller = asked is not None and asked < claim.amount.decimal and claim.reason == "duplicate_charge"
+    in_words = asked is None and re.search(r"[a-z] (?:dollars|bucks|euros|pounds)", desk.words)
+    desk.unsure |= bool(smaller or in_words)
+    amount = claim.amount.decimal if smaller or asked is None else asked
+    await desk.propose("process_refund", order_id=order.id, amount=amount, reason=claim.reason)
+
+
+def _could_go_back(desk: Desk, order: Order, lines: Sequence[Line]) -> bool:
+    """Most who ask for an item's refund mean to return it, which needs no person."""
+    delivered = read_date(order.delivered_at) if order.delivered_at else None
+    recent = delivered and delivered.date() + _USUAL_RETURN_WINDOW >= desk.assignment.today
+    returnable = lines and all(line.status == "kept" and not line.final_sale for line in lines)
+    return bool(recent and returnable and not cues.SENT_BACK.search(desk.words) and "keep" not in desk.words)
+
+
+def _only_asks(desk: Desk) -> bool:
+    return desk.concern.intent == "question" and not (
+        cues.REFUND.search(desk.words) or _SOMETHING_WRONG.search(desk.words)
+    )
+
+
+def _refuses_a_refund(desk: Desk) -> bool:
+    """Asking why it has not been refunded is no refusal, but is only enough for an offer."""
+    message = desk.said.whole_message
+    run_ups = [message[: match.start()] for match in cues.REFUND.finditer(message)]
+    desk.unsure |= any(map(_WHY_NOT.search, run_ups))
+    return any(cues.refuses(words) and not _WHY_NOT.search(words) for words in run_ups)
 
 
 async def _refund_status(desk: Desk) -> None:
@@ -92,7 +167,7 @@ async def _refund_status(desk: Desk) -> None:
     if not any(map(has_news, desk.assignment.orders.values())) and not order_numbers(desk.words):
         await desk.escalate("The customer expects a refund, and their recent orders show none.", "Find the refund.")
         return
-    orders = await desk.orders(has_news, any_number=True)
+    orders = await orders_meant(desk, has_news, any_number=True)
     no_return = all(line.status == "kept" for order in orders for line in order.lines)
     if desk.guessed and no_return and re.search(r"\breturn|\bsent\b.*\bback\b", desk.words):
         desk.tell([answers.Notice("refund.no_return")])
@@ -120,15 +195,23 @@ async def _invoice(desk: Desk) -> None:
     if re.search(r"\b(?:wrong|incorrect|mistake|error|change|correct|vat|tax)\b|@", desk.words):
         await desk.escalate("Only an unchanged invoice can be sent, to the e-mail on file.", "Prepare it by hand.")
         return
-    for order in await desk.orders(lambda order: order.status != "cancelled"):
+    for order in await orders_meant(desk, lambda order: order.status != "cancelled"):
         await desk.propose("send_invoice", order_id=order.id)
 
 
 async def _payment_method(desk: Desk) -> None:
-    for order in await desk.orders(is_pending):
+    if _ASKS_HOW_IT_WAS_PAID.search(desk.words):
+        for order in await orders_meant(desk, lambda order: order.charges, any_number=True):
+            paid = (
+                answers.Notice("status.paid_with", {"order": order.id, "method": x.method.label})
+                for x in order.charges[-1:]
+            )
+            desk.tell(list(paid) or answers.charges(order), order)
+        return
+    for order in await orders_meant(desk, is_pending):
         current = order.charges[-1].method.id if order.charges else None
         others = [method for method in desk.customer.payment_methods if method.id != current]
-        said = stems(desk.concern.quotes[-1]) - stems("card account ending")
+        said = stems(_NOT_THE_NEW_METHOD.sub("", desk.concern.quotes[-1])) - stems("card account ending")
         if len(named := [method for method in others if said & stems(method.label)]) == 1:
             await desk.propose("change_payment_method", order_id=order.id, method_id=named[0].id)
         elif not is_pending(order):

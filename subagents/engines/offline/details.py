@@ -57,7 +57,7 @@ _NOT_THINGS = frozenset(
     transactions payments purchases invoices receipts refunds duplicates duplicated charged billed statements checkout
     store shop site app email mail phone number balance total price cost person customer help course multiple several
     identical delivered shipped placed made sent got went never still already possible future
-    been being get getting am we guys then subject re hi hello dear team urgent note ps name stuff goods bills id""".split()
+    out up been being get getting am we guys then subject re hi hello dear team urgent note ps name stuff goods bills id""".split()
 )
 _GENERIC = frozenset(
     """order orders item items product products thing things purchase package parcel delivery shipment refund money
@@ -66,7 +66,7 @@ _GENERIC = frozenset(
     recent next pending new old wrong is was has please and to for of on back i it amount difference box way
     problem issue mistake shipping tracking label time moment mind most current upcoming two cancellation
     arrived came visa mastercard paypal transaction billing system website few different larger smaller bigger
-    size colour color damaged broken faulty defective""".split()
+    size small medium large colour color damaged broken faulty defective""".split()
 )
 
 

@@ -6,8 +6,10 @@ from ....shop import Line, Variant
 from ....shop.dates import read_date
 from ... import answers
 from . import cues
-from .desk import Desk, Playbook, is_pending, named_lines
+from .desk import Desk, Playbook, is_pending, listed
 from .details import stems
+from .said import named_lines
+from .targets import lines_meant, orders_meant
 
 _WANTS_ANOTHER = re.compile(
     r"\b(?:get|have|send me) (?:(?:it|them|one) in|another|a (?:new|different|bigger|smaller))\b"
@@ -19,25 +21,39 @@ _SAID_TO_HAVE_COME = re.compile(
     r"\b(?:says?|said|shows?|showing|marked)\b(?: \S+){0,4} delivered\b.*\b(?:not|never|nothing|no)\b"
     r"|\bmissing from\b|\bitems? (?:is |are |was |were )?missing|\bmissing (?:an? |one )?item|\bonly (?:got|received)\b"
 )
+_REFUND_ELSEWHERE = re.compile(
+    r"\b(?:refund|money)\b.*\b(?:gift card|store credit|(?:different|another|other) (?:card|account))"
+)
+_ALL_ORDERS = re.compile(
+    r"\b(?:(?:show|list|see|view|what are)(?: me)?(?: all)? my (?:recent )?orders|what (?:did|have) i (?:order|buy|bought)|order history)"
+)
 
 
 def _reason(desk: Desk) -> str:
     reasons = {"damaged": cues.DAMAGED, "wrong_item": cues.WRONG_ITEM, "missing": cues.MISSING}
     words = re.sub(r"\b(?:not|nothing|never) (?:\w+ )?(?:damaged|broken|faulty|defective)", "", desk.words)
-    return next((reason for reason, cue in reasons.items() if cue.search(words)), "unwanted")
+    otherwise = "damaged" if "a new one" in words else "unwanted"  # The fault may have come in an earlier message.
+    return next((reason for reason, cue in reasons.items() if cue.search(words)), otherwise)
 
 
 async def _return(desk: Desk) -> None:
-    for order in await desk.orders(lambda order: order.status == "delivered"):
+    for order in await orders_meant(desk, lambda order: order.status == "delivered"):
         desk.unsure |= desk.guessed
-        if lines := desk.lines(order):
+        if lines := lines_meant(desk, order):
             prices = {order.total.decimal, *(line.price.decimal for line in lines)}
             other_price = desk.concern.sums and prices.isdisjoint(desk.concern.sums)
-            desk.unsure |= bool(other_price or _WANTS_ANOTHER.search(desk.whole_message)) or any(
-                map(desk.spares, lines)
+            desk.unsure |= bool(other_price or _WANTS_ANOTHER.search(desk.said.whole_message)) or any(
+                map(desk.said.spares, lines)
             )
+            if _REFUND_ELSEWHERE.search(desk.words):
+                desk.tell([answers.Notice("refund.same_way")], order)
+                desk.unsure = True
+            if answers.still_owed(order) and all(line.status == "return_received" for line in lines):
+                desk.tell(
+                    [*answers.refund_status(order), answers.Notice("refund.ask_for_it", {"order": order.id})], order
+                )
             await desk.propose("start_return", order_id=order.id, line_ids=[x.id for x in lines], reason=_reason(desk))
-            if any(map(desk.strange_things, _LISTED_ITEM.findall(desk.words))) and len(desk.concern.messages) == 1:
+            if any(map(desk.said.strange_things, _LISTED_ITEM.findall(desk.words))) and len(desk.concern.messages) == 1:
                 desk.ask("ask.other_item", order)
 
 
@@ -48,9 +64,9 @@ async def _swap(desk: Desk) -> None:
         await desk.escalate("Only an item's variant can be changed automatically.", "Change the order by hand.")
         return
     wanted = "pending" if desk.concern.kind == "order_change" else "delivered"
-    for order in await desk.orders(lambda order: order.status == wanted):
+    for order in await orders_meant(desk, lambda order: order.status == wanted):
         swaps = []
-        for line in desk.lines(order):
+        for line in lines_meant(desk, order):
             if (product := await desk.product(line)) is None:
                 await desk.escalate("The item's product could not be looked up.")
                 return
@@ -85,12 +101,15 @@ def _variants_meant(desk: Desk, line: Line, others: list[Variant]) -> list[Varia
 
 
 async def _order_status(desk: Desk) -> None:
+    if _ALL_ORDERS.search(desk.words) and (known := list(desk.assignment.orders.values())):
+        desk.tell([answers.Notice("ask.recent_orders", {"choices": listed(known)})])
+        return
     on_its_way = ("pending", "processing", "shipped")
-    came = _SAID_TO_HAVE_COME.search(desk.whole_message)
+    came = _SAID_TO_HAVE_COME.search(desk.said.whole_message)
     has_it_come = re.search(r"\b(?:delivered|arrived)\b", desk.words) and not cues.MISSING.search(desk.words)
     meant = ("delivered",) if came else (*on_its_way, "delivered") if has_it_come else on_its_way
-    orders = await desk.orders(lambda order: order.status in meant, any_number=not came)
-    if desk.guessed and desk.names_another_item:
+    orders = await orders_meant(desk, lambda order: order.status in meant, any_number=not came)
+    if desk.guessed and desk.said.names_another_item:
         desk.tell([answers.Notice("status.no_match")])
     for order in orders:
         desk.tell(answers.order_status(order), order)
@@ -110,8 +129,10 @@ async def _cancel(desk: Desk) -> None:
     if re.search(r"\b(?:subscription|membership)", desk.words):
         await desk.escalate("Only an order can be cancelled automatically.")
         return
-    for order in await desk.orders(lambda order: is_pending(order) and not all(map(desk.spares, order.lines))):
-        if desk.guessed and any(map(desk.spares, order.lines)):
+    for order in await orders_meant(
+        desk, lambda order: is_pending(order) and not all(map(desk.said.spares, order.lines))
+    ):
+        if desk.guessed and any(map(desk.said.spares, order.lines)):
             await desk.escalate("The customer wants to keep some or all of the order.", "Ask what to cancel.")
         elif is_pending(order) and 0 < len(named_lines(order, desk.words)) < len(order.lines):
             await desk.escalate("The customer names only part of the order.", "Remove those items by hand.")

@@ -7,13 +7,18 @@ from functools import lru_cache
 _KEYWORDS = """return returned refund refunded cancel canceled cancelled canceling cancelling exchange address charged invoice
     invoices receipt loyalty duplicate twice double damaged broken payment delivery delivered shipping tracking order
     update change points representative received arrived arrive replace replacement please status package email phone
-    number membership agent human person operator speak where""".split()
+    number membership agent human person operator speak where purchase""".split()
 # Real words that lie one slip from a keyword.
 _NOT_TYPOS = frozenset(
     """broke broker cancer chance chancel charge charger charges charmed charred charted damage damages deliver delivers
     doable doublet doubly humane loyally numbed odder older paints parson peaks persona phoney phony pintos pints point
-    pointy prints prone receive receiver receives shopping sipping skipping slipping sneak snipping spear speck states
+    pointy prints prone purchased purchaser receive receiver receives shopping sipping skipping slipping sneak snipping spear speck states
     stats statue statues steak tacking tracing trice tricking trucking twine were""".split()
+)
+# A space that was left out.
+_RUN_TOGETHER = re.compile(
+    r"(to|my|the|with|i|u|can|would|have|need|want|cancel|cancell?ing|return|change|check|track|find|get|talk|speak|chat|download)"
+    r"(to|my|the|with|order|purchase|address|bill|invoice|refund|cancel|return|change|help|need|want|someone|somebody|talk|speak|chat|get|like)"
 )
 _SPELLED_OUT = tuple(
     (re.compile(pattern), replacement)
@@ -83,6 +88,8 @@ def _plain_word(word: str, guess: bool) -> str:
         typed = match[0]
         if typed in _NOT_TYPOS or typed.removesuffix("s") in _KEYWORDS or typed.removesuffix("d") in _KEYWORDS:
             return typed
+        if guess and (apart := _RUN_TOGETHER.fullmatch(typed)):
+            return " ".join(filter(None, apart.groups()))
         known = _SPELLER.correct(typed)
         return known if guess or _is_sure(typed, known) else typed
 
@@ -90,4 +97,4 @@ def _plain_word(word: str, guess: bool) -> str:
     word = word if len(word) <= 40 else word[:8]
     for pattern, replacement in _SPELLED_OUT:
         word = pattern.sub(replacement, word)
-    return re.sub(r"\b[a-z]{4,15}\b", spelled, word)
+    return re.sub(r"\b[a-z]{4,20}\b", spelled, word)
