@@ -29,7 +29,7 @@ _PRONOUN = any_of("it|they|them|that(?=\\W*$)")
 _OWN_SUBJECT = any_of(r"(?:my|the|an?|your|these|this) \w+|order|package|parcel|ship\w*|deliver\w*")
 _A_STATEMENT = any_of(r"i|we|you|it|my|is|are|was|were|ha[sd]|have")
 _NARRATIVE = any_of(
-    r"i (?:\w+ )?(?:ordered|bought|purchased|received|got|placed|had|plan|realized|considering|thinking|was looking)"
+    r"i (?:\w+ )?(?:ordered|bought|purchased|received|returned|sent|got|placed|had|plan|realized|considering|thinking|was looking)"
     r"(?!.*\b(?:two|2|ago)\b)|keep"
 )
 _NEW_REQUEST = re.compile(
