@@ -221,3 +221,16 @@ async def test_a_concern_is_not_lost_beside_another(text, kinds):
 )
 async def test_a_reason_a_list_or_a_bare_question_stays_with_its_concern(text, kind):
     assert await kinds_of(text) == [kind]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "There's no refund on my card",
+        "There wasn't an invoice in the box",
+        "That is not the invoice I meant",
+        "I got no invoice",
+    ],
+)
+async def test_saying_that_something_is_missing_does_not_turn_it_down(text):
+    assert [part.intent for part in await split(text)] == ["question"]

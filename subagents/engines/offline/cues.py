@@ -162,10 +162,16 @@ _NEGATOR = re.compile(
     r"\b(?:(?<!can )(?<!could )(?<!why )not|no|never|no longer|without|instead|rather than|nor|neither|stop|forget|"
     r"hold off|decided against|skip)$"
 )
+_MISSING = re.compile(
+    r"\b(?:there(?: is| are| was| were|'?s)|got|received|see|(?:i|we) (?:have|had))(?: still)? (?:no|not an?|not any) ?$"
+    r"|\b(?:is|was) not (?:the|my) ?$"
+)
 
 
 def refuses(before: str) -> bool:
-    """Whether the words before a cue turn it down: "I am not asking for a", "do not cancel or"."""
+    """Whether the words before a cue turn it down: "I am not asking for a", "do not cancel or". "There is no" does not."""
+    if _MISSING.search(before):
+        return False
     words = before.split()[-16:]
     while words and not _NEGATOR.search(" ".join(words[-2:])):
         if (last := words.pop()) not in _FILLER:
