@@ -465,3 +465,102 @@ async def test_what_the_records_or_the_policy_answer_needs_no_person(support, cu
 async def test_a_refund_for_an_item_that_is_kept_is_a_persons_decision(support):
     turn = await chat(support, "I'd like a refund for the blender", "I want to keep it, but it is noisy")
     assert [action.status for action in turn.actions] == ["awaiting_approval"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Return the blender. Actually no, I'll hang on to it.",
+        "return the blender. nvm",
+        "return the blender actually no",
+        "I want to return the blender. Edit: changed my mind",
+        "Return the blender. Cancel that.",
+        "Return the blender, sorry I mean exchange it for white",
+        "Return the blender and send me the invoice for it. Forget all of that.",
+        "I was charged twice for the blender. I've already filed a chargeback.",
+        "Return the blender as long as I get a full refund",
+        "I want to return the blender. Only if it's free though.",
+        "I want to return the blender or get it repaired",
+        "Return shipping for the blender is too expensive",
+        "Invoice for the blender was received, thanks",
+        "Please send the blender back to me",
+        "Thanks for fixing the duplicate charge on my blender",
+        "I paid twice as much as my neighbour for the blender",
+        f"Send my kettle to {ELM}. Sorry, I meant number 14.",
+        f"Send my kettle to {ELM}. It's unit 7B.",
+        f"I no longer live at {ELM}. Please update my address.",
+        f"My address is wrong, it says {ELM}",
+        f"Please change my address. {ELM} is my old one.",
+    ],
+)
+async def test_what_is_taken_back_conditional_or_only_spoken_of_is_asked_about(support, text):
+    turn = await chat(support, text)
+    assert (executed(turn), "needs_customer" in statuses(turn).values()) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("text", "done"),
+    [
+        ("I want to return the blender, I changed my mind. Sorry!", "start_return"),
+        ("Return the blender, the lid is missing", "start_return"),
+        ("You billed me twice, refund it or I'll call my bank", "process_refund"),
+        (f"Send the kettle to {ELM} but keep my default address as is", "change_order_address"),
+        (f"Send the kettle to {ELM} just this once, not for future orders", "change_order_address"),
+        (f"Send my kettle to {ELM}, don't change my account address", "change_order_address"),
+        (f"Change my default address to {ELM}. Leave the kettle order as it is", "change_default_address"),
+    ],
+)
+async def test_an_aside_neither_stops_a_request_nor_widens_it(support, text, done):
+    assert [(action.tool, action.status) for action in (await chat(support, text)).actions] == [(done, "executed")]
+
+
+@pytest.mark.parametrize(
+    ("customer", "messages"),
+    [
+        ("C-82555", ["Return order 31001 minus the scarf"]),
+        ("C-82555", ["Return everything in 31001 besides the scarf"]),
+        ("C-82555", ["I want to return order 31001", "I already gave the scarf away"]),
+        ("C-50771", ["Refund the jacket as store credit"]),
+        ("C-50771", ["Refund half of the jacket"]),
+    ],
+)
+async def test_another_item_sum_or_account_than_the_one_meant_is_not_written(support, customer, messages):
+    turn = await chat(support, *messages, customer=customer)
+    assert (executed(turn), list(statuses(turn).values())) == ([], ["needs_customer"])
+
+
+@pytest.mark.parametrize(
+    ("text", "offered"),
+    [
+        ("Change my email to new7@example.com, not old7@example.com", "new7@example.com"),
+        ("Change my phone to 303-555-0142. My old one was 303-555-0199", "303-555-0142"),
+        ("Change the kettle to copper, not blue", "kettle-3"),
+    ],
+)
+async def test_the_choice_that_was_ruled_out_is_not_offered(support, text, offered):
+    [action] = (await chat(support, text)).actions
+    assert offered in str(action.arguments)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Return the scarf. My headphones are broken.",
+        "Return the scarf and unsubscribe me from your emails",
+        "Return the scarf. Your driver was rude.",
+        "Return the scarf. Do you offer gift wrap?",
+    ],
+)
+async def test_a_second_matter_that_no_playbook_settles_reaches_a_person(support, text):
+    turn = await chat(support, text, customer="C-82555")
+    assert ([action.arguments["reason"] for action in turn.actions], bool(turn.handoff)) == (["unwanted"], True)
+
+
+@pytest.mark.parametrize(("days", "asked"), [(3, False), (7, True)])
+async def test_sending_it_back_is_suggested_only_within_the_shops_own_window(start, shop, monkeypatch, days, asked):
+    async def policy():
+        return f"## Returns\nYou can return an item within {days} days of delivery."
+
+    monkeypatch.setattr(shop, "policy", policy)
+    turn = await chat(await start(), "I'd like a refund for the blender")
+    assert ("send the blender back" in turn.reply, turn.handoff is None) == (asked, asked)

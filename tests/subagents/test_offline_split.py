@@ -234,3 +234,13 @@ async def test_a_reason_a_list_or_a_bare_question_stays_with_its_concern(text, k
 )
 async def test_saying_that_something_is_missing_does_not_turn_it_down(text):
     assert [part.intent for part in await split(text)] == ["question"]
+
+
+async def test_a_shops_own_phrases_come_before_what_no_bundled_kind_handles():
+    kinds, examples = [*KINDS, "login"], {"login": ["I forgot my password", "reset my password"]}
+    assert await kinds_of("I forgot my password", kinds=kinds, examples=examples) == ["login"]
+
+
+@pytest.mark.parametrize("pattern", ["my box is odd. ", ", "])
+async def test_too_many_clauses_or_mentions_to_compare_go_to_a_person(pattern):
+    assert await kinds_of("return the scarf " + pattern * (2400 // len(pattern))) == ["other"]

@@ -14,8 +14,14 @@ _FOR_AN_ORDER = re.compile(
     r"\b(?:order|package|parcel|shipment|next delivery|redirect|(?:send|ship|deliver) (?:it|them|(?:my|the) (?!future|mail|orders))|"
     r"(?<!orders should )(?<!orders )(?:go|goes|sent|shipped|delivered) to|address (?:for|of|on) (?:my|the) (?!account|profile|future))\b"
 )
-_OTHER_NUMBER = re.compile(
-    rf"(?i)\b(?:id|order|account|old(?: phone)?|from|not)(?: number)?(?: is| was)?[ :#]*{PHONE.pattern}"
+_NOT_THE_NEW_DETAIL = re.compile(
+    rf"(?i)\b(?:id|order|account|old(?: phone| email| one)?|from|not|instead of)(?: number)?(?: is| was)?[ :#]*"
+    rf"(?:{EMAIL.pattern}|{PHONE.pattern})"
+)
+_ACCOUNT = r"(?:default|account|future|profile|on file|from now on)"
+_LEFT_ALONE = re.compile(
+    rf"(?i)\b(?:not(?: for| on| as)?|keep|leave)(?: my| the)?(?: address| one)?(?: on my)? {_ACCOUNT}"
+    r"|\b(?:keep|leave) (?:my|the) \w+(?: order)?(?= as i| alone| where)"
 )
 _ASKS_WHAT_IS_ON_FILE = re.compile(r"\b(?:what|which) (?:\w+ )?address (?:do you have|have you got|is on)\b")
 _ASKS_WHICH_EMAIL = re.compile(r"\b(?:what|which) email(?: address)? (?:do you have|have you got|is on)\b")
@@ -31,19 +37,22 @@ async def _address(desk: Desk) -> None:
         return
     pending = [order for order in desk.assignment.orders.values() if is_pending(order)]
     # The first message says what to change. Follow-ups give the address, or pick an order.
-    request = desk.said.spelled(" ".join(desk.said.opening_quotes))
+    request = _LEFT_ALONE.sub("", desk.said.spelled(" ".join(desk.said.opening_quotes)))
     words, numbered = cues.plain(request), bool(order_numbers(request))
     named = any(named_lines(order, request) for order in desk.assignment.orders.values())
     for_order = bool(numbered or named or _FOR_AN_ORDER.search(words))
     if re.search(r"\bnext\b", words) and not numbered and not pending:
         for_order = False
-    for_account = not for_order or re.search(r"\b(?:default|account|future|profile|on file|from now on)\b", words)
+    for_account = not for_order or re.search(rf"\b{_ACCOUNT}\b", words)
     maybe_account = re.search(r"(?:update|change) my address\b(?! (?:on|for|of))|\bmoved\b", words)
 
     # An address may come in pieces: the street first, and the postal code once it is asked for.
     texts = (*reversed(desk.concern.quotes), ", ".join(desk.concern.quotes[-2:]) if desk.concern.asked else "")
     written = next(filter(None, map(addresses, texts)), [])
-    typed, doubtful = [each.model_dump() for each in written], desk.unsure or any(map(is_doubtful, written))
+    typed, doubtful = (
+        [each.model_dump() for each in written],
+        desk.unsure or any(is_doubtful(each, desk.concern.messages[-1]) for each in written),
+    )
     desk.unsure = doubtful
     on_file = desk.customer.address
     differs = on_file and any(order.address != on_file for order in pending)
@@ -70,12 +79,10 @@ async def _contact(desk: Desk) -> None:
     if len(desk.concern.quotes) == 1 and _ASKS_WHICH_EMAIL.search(desk.words):
         desk.tell([answers.Notice("status.email_on_file", {"email": desk.customer.email})])
         return
-    text, changes = "\n".join(desk.concern.quotes), {}
+    text, changes = _NOT_THE_NEW_DETAIL.sub("", "\n".join(desk.concern.quotes)), {}
     if emails := [each for each in EMAIL.findall(text) if each.lower() != desk.customer.email.lower()]:
         changes["email"] = emails[-1]
-    if re.search(r"phone|mobile|cell|number", desk.words) and (
-        phones := PHONE.findall(_OTHER_NUMBER.sub("", EMAIL.sub("", text)))
-    ):
+    if re.search(r"phone|mobile|cell|number", desk.words) and (phones := PHONE.findall(EMAIL.sub("", text))):
         changes["phone"] = phones[-1]
     if name := re.search(r"(?i:\bmy name\b.{0,30}?\b(?:to|should be|is now)) ((?:[A-Z][\w'-]+ ?){2,4})", text):
         changes["name"] = name[1].strip()

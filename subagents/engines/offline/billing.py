@@ -39,7 +39,7 @@ _WHY_NOT = re.compile(r"\b(?:have|has|did) not (?:you |been )?$")
 _STILL_WAITING = re.compile(r"\b(?:not|never|no|still|missing|waiting|yet)\b")
 # Ten business days, after which a refund that has not shown is lost.
 _REFUND_SHOWS_WITHIN = timedelta(days=14)
-_USUAL_RETURN_WINDOW = timedelta(days=30)
+_RETURN_WINDOW = re.compile(r"(?i)\breturn[^.\n]{0,80}?\b(\d{1,4})[ -]days?\b")
 _TRACE_IT = (
     "The records support no refund. Ask for both lines of their statement, and look at the payment provider for a second "
     "capture or a hold that has not cleared."
@@ -132,16 +132,21 @@ async def _refund_or_explain(desk: Desk, order: Order) -> None:
 async def _propose_claim(desk: Desk, order: Order, claim: Claim) -> None:
     asked = desk.concern.amount
     smaller = asked is not None and asked < claim.amount.decimal and claim.reason == "duplicate_charge"
-    in_words = asked is None and re.search(r"[a-z] (?:dollars|bucks|euros|pounds)", desk.words)
-    desk.unsure |= bool(smaller or in_words)
+    in_words = asked is None and re.search(
+        r"[a-z] (?:dollars|bucks|euros|pounds)|\b(?:half|partial|percent)|%", desk.words
+    )
+    if elsewhere := cues.PAID_ELSEWHERE.search(desk.said.whole_message):
+        desk.tell([answers.Notice("refund.same_way")], order)
+    desk.unsure |= bool(smaller or in_words or elsewhere)
     amount = claim.amount.decimal if smaller or asked is None else asked
     await desk.propose("process_refund", order_id=order.id, amount=amount, reason=claim.reason)
 
 
 def _could_go_back(desk: Desk, order: Order, lines: Sequence[Line]) -> bool:
-    """Most who ask for an item's refund mean to return it, which needs no person."""
+    """Most who ask for an item's refund mean to return it, which needs no person while the shop's policy allows it."""
     delivered = read_date(order.delivered_at) if order.delivered_at else None
-    recent = delivered and delivered.date() + _USUAL_RETURN_WINDOW >= desk.assignment.today
+    window = _RETURN_WINDOW.search(desk.assignment.policy)
+    recent = delivered and window and (desk.assignment.today - delivered.date()).days <= int(window[1])
     returnable = lines and all(line.status == "kept" and not line.final_sale for line in lines)
     return bool(recent and returnable and not cues.SENT_BACK.search(desk.words) and "keep" not in desk.words)
 

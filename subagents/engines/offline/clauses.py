@@ -15,8 +15,8 @@ _SENTENCE = re.compile(
     r"(?i:(?<=\b(?:st|no|rd|mr|ms|dr))|(?<=\b(?:ave|apt|mrs)))\.)+[.!?]*"
 )
 BREAK = re.compile(
-    r"(?i)[;,](?!\d)| [-\u2013]+ |\u2014|(?=\b(?:and|but|(?<!\bi )(?<!\bi'm )(?<!\bi'd )(?<!you )(?<!to )also|plus|then|"
-    r"so(?! (?:high|long|much|far|slow|late|expensive))|because|cause)\b)"
+    r"(?i)[;,](?!\d)| [-\u2013]+ |\u2014|(?=\b(?:and(?! (?:the|my) \w+ to \d+ )|but|(?<!\bi )(?<!\bi'm )(?<!\bi'd )(?<!you )(?<!to )also|"
+    r"plus|then|so(?! (?:high|long|much|far|slow|late|expensive))|because|cause)\b)"
 )
 _GREETING = r"hi+|hiya|hello|hey|good (?:morning|afternoon|evening)"
 _NEW_PASSAGE = re.compile(
@@ -58,7 +58,7 @@ _TAKES_AN_OBJECT = re.compile(
 _LEAD_IN = re.compile(
     r"(?i)(?:\b(?:i|want|need|would|like|to|was|got|have|been|can|you|please|do|not|don'?t|never|no|a|the|my|they|he|she|guys|will) )*$"
 )
-_GOVERNS_WHAT_FOLLOWS = re.compile(r"(?i)\b(?:nor|for|of|on|about|than|get|not|if|the|my|an?) *$")
+_GOVERNS_WHAT_FOLLOWS = re.compile(r"(?i)(?:^\W*return|\b(?:nor|for|of|on|about|than|get|not|if|the|my|an?)) *$")
 
 
 @dataclass(frozen=True)

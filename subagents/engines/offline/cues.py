@@ -18,7 +18,7 @@ def any_of(*patterns: str) -> re.Pattern[str]:
 
 _EDIT = r"(?:chang|updat|edit|correct|fix|modif|switch|amend|set|replac|alter|add|swap)\w*"
 _PERSON = (
-    r"(?:human|person|agent|representative|rep|someone|somebody|manager|supervisor|operator|staff|advisor|assistant|executive|"
+    r"(?:human|person|agent|representative|rep|someone|somebody|manager|boss|supervisor|operator|staff|advisor|assistant|executive|"
     r"customer (?:service|support|care)|support team|employee)"
 )
 _PARCEL = r"(?:orders?|packages?|parcels?|deliver(?:y|ies)|shipments?|items?|purchase|goods|stuff)"
@@ -30,7 +30,8 @@ _HOUSE_NUMBER = r"\d+\w?(?= [a-z])"
 _CHARGE = r"(?:charg(?:e|ed|es|ing)|bill(?:ed|ing|s)?|paid|pay|payments?|debit(?:ed|s)?|transactions?|deducted)"
 
 DUPLICATE = any_of(
-    rf"(?:{_CHARGE}|took|taken|went through|hit)(?: \S+){{0,7}}? (?:twice|two times|2 times|2x|x2|double(?!.check)|a second time)",
+    rf"(?:{_CHARGE}|took|taken|went through|hit)(?: \S+){{0,7}}? "
+    r"(?:twice|two times|2 times|2x|x2|double(?!.check)|a second time)(?! as much)",
     rf"(?:double|doubly|duplicated?|second|extra|two|2|repeated|identical|twice)[ -]"
     rf"(?!check|bill\b|or |days|weeks)(?:\S+ ){{0,2}}?{_CHARGE}",
     r"(?:statement|card|bank)~twice|twice (?:on|in) my (?:\w+ ){0,2}(?:statement|card|bank|bill)|charged for two",
@@ -198,6 +199,9 @@ SMALL_TALK = re.compile(
     r"(?:\W|\b(?:hi|hiya|hello|hey|dear|there|team|support|all|sir|madam|good|morning|afternoon|evening|day|thanks?|thx|"
     r"you|so|very|much|a|lot|many|cheers|great|perfect|ok|okay|bye|goodbye|that|it|is|for|your|the|help|now|have|nice|"
     r"how|are|regards|best|kind|awesome|cool|lovely|appreciated?|i|no|nothing|else|yes|in|advance|and|again|please)\b)*+"
+)
+PAID_ELSEWHERE = re.compile(
+    r"\b(?:refund|money)\b.*\b(?:gift card|store credit|voucher|to my paypal|(?:different|another|other|new) (?:card|account))"
 )
 DAMAGED = any_of(
     r"damaged?|broken?|defect\w*|faulty|cracked|dented|torn|ripped|leak\w*|smashed|shattered|scratched|stain(?:s|ed)?|dead|"

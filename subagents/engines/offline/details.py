@@ -35,7 +35,12 @@ _LABEL = re.compile(
     r"(?i)\b(?:city|town|state|province|zip|(?:zip|post|postal) ?code):|\b(?:zip(?: code)?|postcode)$|,? in(?= [a-z]+)"
 )
 _OLD = re.compile(
-    r"(?i)\b(?:from|out of|left|(?:old|wrong|incorrect) address(?: is| was)?|instead of|rather than|not(?: to)?|used to live at)[\s:]*$"
+    r"(?i)(?:\b(?:from|out of|left|(?:old|wrong|incorrect|previous) (?:address|one)(?: is| was)?|instead of|rather than|"
+    r"not(?: to| at)?|currently|says|shows|you have|(?:listed|shown|showing|down) as)|"
+    r"(?:used to|no longer|not|n\W?t)(?: live| living| be)? at)[\s:]*$"
+)
+_CALLED_OLD = re.compile(
+    r"(?i),? (?:which )?(?:is|was) (?:my |the |an )?(?:old|wrong|incorrect|previous|no longer|not)\b"
 )
 _NAMED_ORDER = re.compile(
     r"(?i)(?:\b(?:orders?|purchase)(?:\W{1,3}(?:number|no|num|id|is)\b){0,2}\W{0,3}|#)([a-z]{0,4}-?\d[\w-]{2,})"
@@ -91,11 +96,17 @@ def addresses(text: str) -> list[NewAddress]:
         if taken.isdisjoint(range(*match.span())):
             place = {"line1": match["street"], "city": match["city"].rstrip("."), "country": match["country"] or ""}
             found.append((match, NewAddress(**place, postal_code=match["postal"])))
-    return [address for match, address in found if not _OLD.search(text[: match.start()][-30:])]
+    return [
+        address
+        for match, address in found
+        if not (_OLD.search(text[: match.start()][-30:]) or _CALLED_OLD.match(text, match.end()))
+    ]
 
 
-def is_doubtful(address: NewAddress) -> bool:
+def is_doubtful(address: NewAddress, text: str) -> bool:
     """Digits alone could be any country's postal code, and "Jordan" below a US address is rather a name."""
+    if re.search(rf"(?i)\b{_UNIT}", _ADDRESS.sub("", _POSTAL_CODE_FIRST.sub("", text))):
+        return True  # A flat's number that stands apart from the address would be lost.
     if not re.fullmatch(r"[\d-]+", address.postal_code):
         return False
     if address.region:

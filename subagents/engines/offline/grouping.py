@@ -27,6 +27,8 @@ EXPLAINED_BY = {
     "billing_dispute": ("order_change", "order_cancel", "invoice", "loyalty", "order_status"),
 }
 _SURPLUS = any_of("additional|extra|difference|any charges?")
+# To refuse a change to one address leaves the request for another standing.
+_ONE_ADDRESS = any_of(r"default|account|profile|order|\w+'s")
 _LOOKS_INTO = re.compile(r"\?|\b(?:wanted|check|status|track|where|when)")
 _A_FURTHER_ONE = any_of("another|other|also|too(?! \\w)|as well")
 _PAST_RETURN = any_of(r"(?:made|completed|did|finished|started|have|about|for|since|on) (?:a|the|my) (?:\w+ )?return")
@@ -111,6 +113,8 @@ def _absorbs(keeper: Mention, mention: Mention, kept: Sequence[Mention]) -> bool
     if keeper.kind == mention.kind:
         if mention.guessed or keeper.guessed or keeper.kind == "contact_change":
             return mention.guessed or not keeper.guessed
+        if keeper.kind == "address_change" and (keeper.stance == "withdraw") != (mention.stance == "withdraw"):
+            return not _ONE_ADDRESS.search((keeper if keeper.stance == "withdraw" else mention).head.words)
         if keeper.kind == "other":
             return keeper.head.sentence == mention.head.sentence
         return not differ(keeper.text, mention.text) and (mention.cue is cues.REFUND or keeper.cue is not cues.REFUND)
@@ -121,12 +125,14 @@ def _absorbs(keeper: Mention, mention: Mention, kept: Sequence[Mention]) -> bool
     ):
         return True
     a_reason = mention.guessed and mention.head.words.startswith("because")
-    if "withdraw" in (keeper.stance, mention.stance) or (differ(keeper.text, mention.text) and not a_reason):
+    if "withdraw" in (keeper.stance, mention.stance):
         return False
     if mention.cue is cues.REFUND:
         near = keeper.head.passage == mention.head.passage or not cues.A_CHARGE.search(cues.plain(mention.text))
-        return keeper.kind in _BRINGS_A_REFUND and near
-    return mention.stance == "question" and _are_neighbours(keeper, mention, kept) and _explains(mention, keeper)
+        belongs = keeper.kind in _BRINGS_A_REFUND and near
+    else:
+        belongs = mention.stance == "question" and _are_neighbours(keeper, mention, kept) and _explains(mention, keeper)
+    return belongs and (a_reason or not differ(keeper.text, mention.text))
 
 
 def _explains(mention: Mention, keeper: Mention) -> bool:

@@ -10,7 +10,7 @@ from .classifier import BACKGROUND, Classifier
 from .clauses import Clause
 from .cues import any_of
 from .details import order_numbers, possible_things, things
-from .stance import SECOND_THOUGHTS, Stance, is_doubtful, stance_of
+from .stance import CORRECTION, SECOND_THOUGHTS, Stance, is_doubtful, stance_of
 
 # The likeness that a guess needs: for words that merely tell, for those that ask or complain, and to give a kind
 # to what is known to be a concern.
@@ -68,7 +68,8 @@ _ELSEWHERE = any_of(
     r"pass ?word|user ?name|(?:not|to|help) (?:log|sign) ?(?:back )?(?:in|on)(?:to)?|(?:access\w*|get into) (?:\w+ )?account",
     r"(?:promo\w*|discount|coupon|voucher)(?: codes?)?~(?:not|invalid|expired|wrong)|(?:promo|discount) code",
     r"(?:out of|in) stock|sold out|(?:(?:web ?)?site|app|page)~(?:slow\w*|down|not work\w*|broken)",
-    r"competit\w+|(?:the|to|i|your) search",
+    r"competit\w+|(?:the|to|i|your) search|unsubscribe|(?:a|you|it|please) repair(?:ed)?",
+    r"rude|a complaint|compensation|injur\w+|hospital|a rash|caught fire",
     r"(?:question|info|information|details?|know more|learn more) (?:about|on)(?: \w+){0,3}? (?:product|item)s?",
 )
 
@@ -147,18 +148,26 @@ def _owner(clause: Clause, found: Sequence[Mention]) -> Mention:
 
 def _by_clause(clauses: Sequence[Clause], classifier: Classifier) -> Iterator[Mention]:
     last: Mention | None = None
+    requests: list[Mention] = []
     for clause in clauses:
-        found = _by_phrase(clause) or _by_guess(clause, classifier)
-        if last and not clause.cue and cues.NEVER_MIND.search(clause.words):
-            last.stance, found = "withdraw", None
+        found = _by_phrase(clause, classifier) or _by_guess(clause, classifier)
+        never_mind = not clause.cue and cues.NEVER_MIND.search(clause.words)
+        if never_mind or CORRECTION.search(clause.words):
+            for each in requests:
+                each.stance = "question" if each.stance == "request" else each.stance
+        if last and never_mind:
+            # "Never mind the return" need not mean the last of several.
+            names_one = len(requests) > 1 and re.search(r"mind (?:about )?(?:the|my)\b", clause.words)
+            last.stance, found = last.stance if names_one else "withdraw", None
         elif last and not clause.cue and last.stance == "request" and SECOND_THOUGHTS.search(clause.words):
             last.stance, found = "question", None if _REFERS_BACK.search(clause.words) else found
         if found:
             last = last if found.guessed and last else found
+            requests += [found] if found.stance == "request" and found.kind != "human" else []
             yield found
 
 
-def _by_phrase(clause: Clause) -> Mention | None:
+def _by_phrase(clause: Clause, classifier: Classifier) -> Mention | None:
     words, cue = clause.words, clause.cue
     if cues.is_foreign(cues.plain(clause.sentence)) or (not cue and _CLOSING_ACCOUNT.search(words)):
         return Mention("other", "question", clause)
@@ -175,7 +184,9 @@ def _by_phrase(clause: Clause) -> Mention | None:
     if _POLICY.search(words) and clause.kind != "human" and not re.search(r"\bmy\b|\d{4}", words):
         return Mention("refund_status" if cue is cues.REFUND else clause.kind or "other", "policy", clause)
     if clause.kind in ("", "order_status") and _ELSEWHERE.search(words) and not re.search(r"\bmy order", words):
-        return Mention("other", "question", clause, likeness=1)
+        kind, likeness = classifier.guess(words)
+        taught = likeness >= ALIKE and kind not in (BACKGROUND, *dict(cues.CUES))
+        return Mention(kind if taught else "other", "question", clause, likeness=1)
     if not cue:
         return None
     stance = stance_of(clause, cue)
@@ -234,6 +245,7 @@ def _says_nothing(clause: Clause) -> bool:
     return bool(
         cues.SMALL_TALK.fullmatch(words)
         or _GIVES_A_DETAIL.fullmatch(words)
+        or cues.NEVER_MIND.search(words)
         or cues.FAULTY.search(words)
         or cues.DECLINING.search(clause.in_context())
     )

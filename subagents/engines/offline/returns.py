@@ -8,7 +8,7 @@ from ... import answers
 from . import cues
 from .desk import Desk, Playbook, is_pending, listed
 from .details import stems
-from .said import named_lines
+from .said import ACCESSORY, named_lines
 from .targets import lines_meant, orders_meant
 
 _WANTS_ANOTHER = re.compile(
@@ -21,38 +21,47 @@ _SAID_TO_HAVE_COME = re.compile(
     r"\b(?:says?|said|shows?|showing|marked)\b(?: \S+){0,4} delivered\b.*\b(?:not|never|nothing|no)\b"
     r"|\bmissing from\b|\bitems? (?:is |are |was |were )?missing|\bmissing (?:an? |one )?item|\bonly (?:got|received)\b"
 )
-_REFUND_ELSEWHERE = re.compile(
-    r"\b(?:refund|money)\b.*\b(?:gift card|store credit|(?:different|another|other) (?:card|account))"
+_UNWANTED_VARIANT = re.compile(r"(?i)\b(?:not|too|except|any(?:thing| \w+) but) (?:the |an? |in )?\w+")
+_LACKS_A_PART = re.compile(
+    rf"\b(?:{ACCESSORY}|piece)\w* (?:is|are|was|were) missing|\bmissing (?:an?|its|some) (?!item)"
 )
 _ALL_ORDERS = re.compile(
     r"\b(?:(?:show|list|see|view|what are)(?: me)?(?: all)? my (?:recent )?orders|what (?:did|have) i (?:order|buy|bought)|order history)"
 )
 
 
-def _reason(desk: Desk) -> str:
+def _reason(words: str) -> str:
     reasons = {"damaged": cues.DAMAGED, "wrong_item": cues.WRONG_ITEM, "missing": cues.MISSING}
-    words = re.sub(r"\b(?:not|nothing|never) (?:\w+ )?(?:damaged|broken|faulty|defective)", "", desk.words)
+    words = re.sub(r"\b(?:not|nothing|never) (?:\w+ )?(?:damaged|broken|faulty|defective)", "", words)
+    words = _LACKS_A_PART.sub("damaged ", words)
     otherwise = "damaged" if "a new one" in words else "unwanted"  # The fault may have come in an earlier message.
     return next((reason for reason, cue in reasons.items() if cue.search(words)), otherwise)
 
 
 async def _return(desk: Desk) -> None:
-    for order in await orders_meant(desk, lambda order: order.status == "delivered"):
-        desk.unsure |= desk.guessed
+    orders = await orders_meant(desk, lambda order: order.status == "delivered")
+    for order in orders:
+        desk.unsure |= desk.guessed or desk.said.answers_in_passing
         if lines := lines_meant(desk, order):
+            names = {line.name for line in lines}
             prices = {order.total.decimal, *(line.price.decimal for line in lines)}
             other_price = desk.concern.sums and prices.isdisjoint(desk.concern.sums)
             desk.unsure |= bool(other_price or _WANTS_ANOTHER.search(desk.said.whole_message)) or any(
                 map(desk.said.spares, lines)
             )
-            if _REFUND_ELSEWHERE.search(desk.words):
+            if cues.PAID_ELSEWHERE.search(desk.words):
                 desk.tell([answers.Notice("refund.same_way")], order)
                 desk.unsure = True
             if answers.still_owed(order) and all(line.status == "return_received" for line in lines):
                 desk.tell(
                     [*answers.refund_status(order), answers.Notice("refund.ask_for_it", {"order": order.id})], order
                 )
-            await desk.propose("start_return", order_id=order.id, line_ids=[x.id for x in lines], reason=_reason(desk))
+            others = [x for each in desk.assignment.orders.values() for x in each.lines if x.name not in names]
+            about_these, about_others = desk.said.apart_from(others)
+            ids = [line.id for line in lines]
+            await desk.propose("start_return", order_id=order.id, line_ids=ids, reason=_reason(about_these))
+            if len(orders) == 1 and _reason(about_others) != "unwanted":
+                await desk.escalate("The customer also reports a fault in another item.", "Ask what they want for it.")
             if any(map(desk.said.strange_things, _LISTED_ITEM.findall(desk.words))) and len(desk.concern.messages) == 1:
                 desk.ask("ask.other_item", order)
 
@@ -72,11 +81,11 @@ async def _swap(desk: Desk) -> None:
                 return
             others = [variant for variant in product.variants if variant.id != line.variant_id]
             chosen = _variants_meant(desk, line, others)
-            if not chosen and _reason(desk) == "unwanted" and len(others) == 1:
+            if not chosen and _reason(desk.words) == "unwanted" and len(others) == 1:
                 chosen, desk.unsure = others, True
             if len(chosen) == 1:
                 swaps.append({"line_id": line.id, "new_variant_id": chosen[0].id})
-            elif _reason(desk) != "unwanted" and not is_pending(order):
+            elif _reason(desk.words) != "unwanted" and not is_pending(order):
                 swaps.append({"line_id": line.id, "new_variant_id": line.variant_id})
             elif choices := " or ".join(variant.options for variant in others if variant.in_stock):
                 desk.ask("ask.variant", order, item=line.name, choices=choices)
@@ -86,13 +95,13 @@ async def _swap(desk: Desk) -> None:
                 return
         if swaps:
             tool = "exchange_items" if order.status == "delivered" else "change_order_items"
-            await desk.propose(tool, order_id=order.id, swaps=swaps, reason=_reason(desk))
+            await desk.propose(tool, order_id=order.id, swaps=swaps, reason=_reason(desk.words))
 
 
 def _variants_meant(desk: Desk, line: Line, others: list[Variant]) -> list[Variant]:
     """Those that best fit the latest words that name any."""
     for quote in reversed(desk.concern.quotes):
-        said = stems(quote) - stems(line.options)
+        said = stems(_UNWANTED_VARIANT.sub("", quote)) - stems(line.options)
         if best := max((len(said & stems(variant.options)) for variant in others), default=0):
             fitting = [variant for variant in others if len(said & stems(variant.options)) == best]
             # Between "green, large" and "blue, large", what they did not ask to change stays.

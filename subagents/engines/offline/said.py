@@ -10,9 +10,10 @@ from . import cues
 from .clauses import BREAK, sentences
 from .details import misspelt, order_numbers, possible_things, stems
 
-_ASIDE = re.compile(r"(?i)[.!?;](?:\s+|$)|\b(?:because|since|as it|so that|which|although|though|while)\b")
+_ASIDE = re.compile(r"(?i)[.!?;](?:\s+|$)|\b(?:because|since|as it|so that|which|although|though|while|once|until)\b")
 _SPARED = re.compile(
-    r"\b(?:not|except|keep(?:ing)?|(?:everything|all)(?: \w+){0,3},? but|other than|apart from|love|"
+    r"\b(?:not|except|keep(?:ing)?|(?:everything|all)(?: \w+){0,3},? but|other than|"
+    r"(?:apart|aside) from|minus|besides|excluding|without|leave out|love|"
     r"(?<!'d )(?<!would )like)(?: for)? (?:the|my) "
     r"[\w ]+?(?=[,.;]|$| and | but )|(?:the|my) \w+ (?:is|are) (?:really |very )?(?:fine|great|ok|good|perfect|lovely|nice)"
 )
@@ -22,9 +23,10 @@ _LISTED = re.compile(
     r"(?:too|as well|please|(?:from|in|on) order \S+)?)?\W*"
 )
 _IN_A_LIST = stems("and also plus the my a an too as well please both back from order thanks")
+_IN_AN_ANSWER = stems("it is that one just only all everything of them yes ok number")
 _CORRECTION = re.compile(r"(?i)\b(?:i meant?|typo|never ?mind)\b")
 _UNDECIDED = re.compile(rf"{_CORRECTION.pattern}|\b(?:or|one of|either)\b")
-_ACCESSORY = (
+ACCESSORY = (
     r"(?:case|cover|bag|sleeve|stand|charger|cable|cord|lid|jar|jug|blade|filter|strap|shade|bulb|cushion|part|"
     r"accessor|attachment|warranty|batter)"
 )
@@ -50,6 +52,19 @@ class Said:
     @property
     def is_undecided(self) -> bool:
         return bool(_UNDECIDED.search(self.latest))
+
+    @property
+    def answers_in_passing(self) -> bool:
+        """Asked which item, they said more than its name: "I gave the scarf away"."""
+        words = stems(re.sub(r"\d+", "", self.latest)) - _IN_A_LIST - _IN_AN_ANSWER - stems(" ".join(self._names))
+        return len(self.concern.messages) > 1 and bool(words) and not self._has_cue(self.latest)
+
+    def apart_from(self, others: Sequence[Line]) -> tuple[str, str]:
+        """The concern's clauses that name none of these items, and those that do."""
+        heads = {word for line in others for word in head(line)}
+        parts = [part for piece in _ASIDE.split(self.words) for part in BREAK.split(piece)]
+        theirs = [part for part in parts if heads & stems(part)]
+        return ", ".join(part for part in parts if part not in theirs), ", ".join(theirs)
 
     @property
     def opening_quotes(self) -> list[str]:
@@ -110,7 +125,7 @@ class Said:
             if any(stems(name) <= stems(line.name) and not plainly for name, plainly in self._slips.values()):
                 return True
             noun, own = max(sorted(head(line)), key=len, default=""), stems(f"{line.name} {line.options}")
-            if re.search(rf"\b{noun}\w* {_ACCESSORY}|\b{_ACCESSORY}\w* (?:for|of) (?:my|the) {noun}", words):
+            if re.search(rf"\b{noun}\w* {ACCESSORY}|\b{ACCESSORY}\w* (?:for|of) (?:my|the) {noun}", words):
                 return True
             for before in re.findall(rf"\b([a-z]+) {noun}", words):
                 other_colour = line.options and re.fullmatch(_COLOUR, before)

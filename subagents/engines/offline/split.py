@@ -14,7 +14,8 @@ from .stance import Stance
 
 # Past these, phrase patterns are no way to read a message, and a person gets it.
 _MAX_CHARACTERS = 2500
-_MAX_CUES = 24
+_MAX_CLAUSES = 150
+_MAX_MENTIONS = 24
 
 _CONJUNCTIONS = re.compile(r"(?i)^[\s,;*-]*(?:(?:and|but|also|plus|then|so)\b[\s,]*)*")
 _VAGUE = cues.any_of(r"help|problem|issue|question|trouble|something|wrong|assist\w*|my order|my account")
@@ -22,17 +23,21 @@ _YES = re.compile(r"ye(?:s|ah|p)\W*(?:please)?\W*")
 _NO_THANKS = re.compile(r"no\W*(?:thanks?(?: you)?)?\W*")
 _LOOKS_LIKE_AN_ANSWER_TO = {"address_change": r"\d+ \w+.*\w", "contact_change": r"@|\d{3}\D*\d{4}"}
 _STOP_WORDS = stems(
-    "a an the is are do does you your i my we our to of on in it for how what can and or with have until"
+    "a an the is are do does you your i my we our to of on in it for how what can and or with have until "
+    "that this there be any from at by as if will would about me"
 )
 
 
 def split(reading: Reading, classifier: Classifier) -> list[Part]:
     known, words = cues.for_kinds(tuple(reading.kinds)), cues.plain(reading.text)
     unreadable = len(reading.text) > _MAX_CHARACTERS or cues.is_foreign(words)
-    if unreadable or sum(len(cue.findall(words)) for _, cue in known) > _MAX_CUES:
+    if (
+        unreadable
+        or sum(len(cue.findall(words)) for _, cue in known) > _MAX_MENTIONS
+        or len(cut := list(clauses(reading.text, known))) > _MAX_CLAUSES
+        or len(mentioned := mentions(cut, classifier)) > _MAX_MENTIONS
+    ):
         return [Part(kind="other", quotes=(reading.text,))]
-    cut = list(clauses(reading.text, known))
-    mentioned = mentions(cut, classifier)
     found = concerns(mentioned + offer_return(mentioned, cut), classifier)
     if all(each.guessed for each in found) and (parts := _in_reply(reading, found)) is not None:
         return parts
@@ -109,6 +114,11 @@ def _policy_answer(question: str, policy: str) -> str:
     asked = stems(cues.plain(question)) - _STOP_WORDS
     sections = re.findall(r"(?m)^#+ *(.+)\n((?:(?!#).*\n?)*)", policy)
     scored = sorted((3 * len(asked & stems(title)) + len(asked & stems(body)), body) for title, body in sections)
-    if not scored or not scored[-1][0] or (len(scored) > 1 and scored[-1][0] == scored[-2][0]):
+    # One word in common, of several, is chance: "gift wrap" is no gift card.
+    if (
+        not scored
+        or scored[-1][0] < (2 if len(asked) > 2 else 1)
+        or (len(scored) > 1 and scored[-1][0] == scored[-2][0])
+    ):
         return ""
     return " ".join(scored[-1][1].split())

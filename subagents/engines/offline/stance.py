@@ -15,9 +15,18 @@ SECOND_THOUGHTS = any_of(
     r"do not do anything|hold (?:off|on)|not (?:yet|now)|wait|no thanks?|works now|for your information|fyi",
     r"do not (?!have|see|know)(?:\w+ ){1,3}yet|(?<!i )(?<!we )do not (?!want|need|like|fit|use)\w+ (?:it|that|this|them)",
 )
+# It casts doubt on all that the message has asked for so far.
+CORRECTION = any_of(
+    r"^\W*(?:(?:and|but|oh|um+|hm+) )*(?:actually|sorry(?![!.]| (?:for|to|about|if))|oops|whoops|only if|"
+    r"(?:edit|update|correction)(?= ?:)|or (?!\d|i |we |else)\w+|(?:no|not|nope|cancel that)(?=\W*$))",
+    r"actually no|second thoughts?|i meant?|my (?:mistake|bad)|never ?mind|nvm|jk|i take that back|i disagree",
+    r"(?:forget|ignore|scratch) (?:all|everything|what|the above|my)|let me think|before you do",
+    r"(?<!not )(?:keeping|let'?s keep|should keep) (?:it|them)|(?:hang|hold) on ?to|work(?:s|ing) (?:fine )?(?:now|again)",
+    r"(?:filed|opened|raised|started) a charge ?back|(?:has|have)(?: \w+)? (?:dropped off|disappeared)|which is (?:correct|fine)",
+)
 LATER = any_of(
     r"next (?:year|month|week|spring|summer|autumn|fall|winter)|in (?:\w+|a few|a couple of) (?:weeks?|months?|years?)",
-    r"later (?:on|this)|some ?day|eventually|not (?:until|before)",
+    r"after (?:christmas|the holidays?)|later (?:on|this)|some ?day|eventually|not (?:until|before)",
     r"(?:moving|move|will|starting|effective|as of)\b.*\b(?:january|february|march|april|(?:in|from|of) may|june|july|august|"
     r"september|october|november|december)",
 )
@@ -34,7 +43,8 @@ _WONDERING = any_of(
     r"(?:completed|made|did|started|submitted) a(?! payment| purchase)|friend|said|told|says",
 )
 _CONDITION = any_of(
-    r"if(?! (?:possible|you (?:can|could|would|do not mind)|that is|so))|unless|in case|otherwise|or else|suppos(?:e|ing)(?! to)|imagine"
+    r"if(?! (?:possible|you (?:can|could|would|do not mind)|that is|so))|unless|in case|otherwise|or else|suppos(?:e|ing)(?! to)|imagine",
+    r"(?:as|so) long as|provid(?:ed|ing) (?!by|in|with)\w+|assuming|on condition|(?<!at )once (?:the|my|i|it|you)",
 )
 # Up to the cue, the words are a question, whether or not a question mark follows.
 _INTERROGATIVE = re.compile(
@@ -61,7 +71,15 @@ _OWN_NEWS = re.compile(rf"{_OPENER}(?:(?:here|this) is |(?:i|we) (?:\w+ )?(?:a )
 _HAS_HAPPENED = any_of(
     r"(?:was|were|been|got) (?:sent|shipped|delivered|changed)|changed \w+ address (?:with|at)|would be"
 )
-_TO_SOMEONE_ELSE = re.compile(r"(?: \w+){1,3}? (?:to (?!you|get|be|the|receive)|at (?!once|my|your|no))(?:my )?[a-z]+")
+_TO_SOMEONE_ELSE = re.compile(
+    r" what\b|(?: \w+){0,3}? (?:to (?!you|get|be|the|receive)|at (?!once|my|your|no))(?:my )?[a-z]+"
+)
+# The cue is a noun: "Return shipping is dear", "Receipt attached".
+_IS_THE_SUBJECT = re.compile(
+    r" (?:label|shipping|postage|window|period|address|costs?|fees?|form|number)\b|"
+    r"(?: (?!(?:that|which|it|i|they|as|since)\b)\S+){0,5}? (?:is|are|was|were|has|never|attached|enclosed)\b"
+)
+_ALTERNATIVE = re.compile(r"\bor (?!\d|i |we |else)")
 _TAG_QUESTION = re.compile(r"\b(?:right|correct|did (?:not )?(?:you|i)|was i)\?")
 _POLITE = any_of(r"(?:can|could|would|will) you|please|(?:can|could|may) i (?:get|have)")
 _NOT_NEEDED = re.compile(
@@ -69,7 +87,9 @@ _NOT_NEEDED = re.compile(
     r"is unnecessary|will not be (?:needed|necessary))"
 )
 _GRIEVANCE = re.compile(r"\bwhy\b|should not|(?:have|has|still) not")
-_RESENTS_THE_CHARGE = re.compile(r"\b(?:stop|not (?:expect|want)\w* to (?:be|get)|^do not) $|\b(?:hope|sure)\b")
+_RESENTS_THE_CHARGE = re.compile(
+    r"\b(?:stop|not (?:expect|want)\w* to (?:be|get)|^do not|i made|thank\w*(?: you)? for(?: \w+){1,2}) $|\b(?:hope|sure)\b"
+)
 _FORBIDS = re.compile(r"\bdo not\b(?! (?:want|need|like|fit|work))")
 _FOR_A_DIFFERENCE = any_of(r"additional|extra|difference")
 _ONLY_ANSWERED = ("order_status", "refund_status", "loyalty")
@@ -104,7 +124,9 @@ def _is_asked_for(kind: str, cue: re.Pattern[str], before: str, said: str, after
         return bool(_REQUESTING.search(before) or _OWN_NEWS.search(before)) and not _HAS_HAPPENED.search(
             before + said + after
         )
-    if kind == "return" and _TO_SOMEONE_ELSE.match(after):
+    if kind == "return" and (_TO_SOMEONE_ELSE.match(after) or said.startswith("give my")):
+        return False
+    if re.fullmatch(_OPENER, before) and _IS_THE_SUBJECT.match(after):
         return False
     commands = _REQUESTING.search(before) and not _NOT_A_COMMAND.match(before)
     return bool(commands or re.match(r"want|like|need|has to", said) or "please" in after)
@@ -134,6 +156,8 @@ def _is_hedged(clause: Clause, before: str, said: str, after: str) -> bool:
         or _CONDITION.search(sentence)
         or cues.NEGATIVE.search(before)
         or SECOND_THOUGHTS.search(after)
+        or CORRECTION.search(after)
+        or (clause.kind != "invoice" and _ALTERNATIVE.search(after))
     )
 
 
