@@ -30,6 +30,9 @@ def read_answer(text: str, asked: Sequence[Action]) -> tuple[Literal["yes", "no"
         return None, [], text
     # "Yes, cancel the kettle" may repeat what was asked, and nothing else.
     about = [action for action in asked if words - _YES <= _vocabulary(action)]
+    if words <= {"ok", "okay"} and "please" not in opening.lower():
+        # After "I can cancel it", that may only mean that they have understood.
+        about = [action for action in about if action.verdicts[0].cause != "offer"]
     return ("yes", about, rest) if about else (None, [], text)
 
 

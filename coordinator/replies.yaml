@@ -174,8 +174,8 @@ ask.recent_orders: Your recent orders are {choices}.
 ask.order_number: Could you give me the order number?
 ask.item: "Which item from order {order} do you mean: {choices}?"
 ask.send_back: >-
-  Would you like to send the {items} back for that refund? If so, tell me "return the {items}". If not, tell me what
-  went wrong, and I'll ask a colleague to decide.
+  Do you mean to send the {items} back? If so, tell me "return the {items}". If not, tell me what went wrong, and I'll
+  ask a colleague to decide.
 ask.variant: "Which {item} would you like instead: {choices}?"
 ask.method: "Which saved payment method should order {order} use: {choices}?"
 ask.address: What's the full new address, with street, city and postal code?

@@ -286,3 +286,17 @@ def test_a_coordinator_can_be_opened_again_on_another_event_loop(shop, database)
             return await asyncio.gather(*(support.handle("I want a person") for _ in range(8)))
 
     assert all(turn.handoff for _ in range(2) for turn in asyncio.run(burst()))
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "done"),
+    [
+        ("Is it too late to cancel my kettle?", "ok thanks", []),
+        ("Is it too late to cancel my kettle?", "Okay. Thank you!", []),
+        ("Is it too late to cancel my kettle?", "yes thanks", ["cancel_order"]),
+        ("Cancel my kettle", "ok thanks", ["cancel_order"]),
+    ],
+)
+async def test_thanks_for_an_answer_do_not_take_up_its_offer(support, text, answer, done):
+    await support.handle(text, conversation_id="c", customer_id="C-48213")
+    assert executed(await support.handle(answer, conversation_id="c", customer_id="C-48213")) == done
