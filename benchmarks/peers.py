@@ -104,7 +104,12 @@ def peak_memory(peers: Path, scratch: Path, name: str, latency_ms: int, enough: 
         found = bench.run(
             bench.worker(name, core), latency_ms=latency_ms, count=AT_ONCE, at_once=True, enough_mb=enough
         )
-    if not found["stopped"] and found["calls"] != CALLS[name]:
+    if lost := found["lost"]:
+        # A framework's transport can time out under this load, which can only lower its peak. casework must lose none.
+        say(f"{name} lost {len(lost)} conversations, the first with {lost[0]}")
+        if name == "casework":
+            raise SystemExit("so there are no figures")
+    elif not found["stopped"] and found["calls"] != CALLS[name]:
         say(f"{name} made {found['calls']:.2f} calls a request, so its peak includes retries")
     return round(found["peak_mb"], 1), found["stopped"]
 

@@ -21,13 +21,12 @@ def peak_mb() -> float:
 
 async def measure(converse, count: int, at_once: bool = False, enough_mb: float = math.inf) -> dict:
     cpu, wall = time.process_time(), time.perf_counter()
-    numbers, stopped = list(itertools.islice(_customers, count)), False
+    numbers, stopped, lost = list(itertools.islice(_customers, count)), False, []
     if at_once:
-        running = asyncio.gather(*map(converse, numbers))
+        running = asyncio.gather(*map(converse, numbers), return_exceptions=True)
         while not (running.done() or (stopped := peak_mb() > enough_mb)):
             await asyncio.wait([running], timeout=0.5)
-        if not stopped:
-            running.result()
+        lost = [] if stopped else [repr(error)[:200] for error in running.result() if error]
     else:
         for number in numbers:
             await converse(number)
@@ -36,6 +35,7 @@ async def measure(converse, count: int, at_once: bool = False, enough_mb: float 
         "wall_ms": (time.perf_counter() - wall) * 1000 / count,
         "peak_mb": peak_mb(),
         "stopped": stopped,
+        "lost": lost,
     }
 
 
