@@ -15,8 +15,13 @@ _HEDGE = re.compile(
 )
 
 
-def read_answer(text: str, asked: Sequence[Action]) -> tuple[Literal["yes", "no"] | None, list[Action], str]:
-    """A plain yes or no, the actions that it is about, and the rest of the message."""
+def read_answer(
+    text: str, asked: Sequence[Action], *, signed: str
+) -> tuple[Literal["yes", "no"] | None, list[Action], str]:
+    """A plain yes or no, the actions that it is about, and the rest of the message.
+
+    `signed` is the message with its sign-off.
+    """
     opening, *more = re.split(r"(?i)(?<=[.!?])\s+|\n+|,? +(?=also\b|and (?!thank))", text, maxsplit=1)
     opening = re.sub(r"(?i)\b(?:please do|do it|do that|go for it)\b", "yes", opening)
     words, rest = set(_words(opening)) - _POLITE, "".join(more)
@@ -30,7 +35,7 @@ def read_answer(text: str, asked: Sequence[Action]) -> tuple[Literal["yes", "no"
         return None, [], text
     # "Yes, cancel the kettle" may repeat what was asked, and nothing else.
     about = [action for action in asked if words - _YES <= _vocabulary(action)]
-    if words <= {"ok", "okay"} and "please" not in opening.lower():
+    if words <= {"ok", "okay"} and "thank" in signed.lower() and "please" not in opening.lower():
         # After "I can cancel it", that may only mean that they have understood.
         about = [action for action in about if action.verdicts[0].cause != "offer"]
     return ("yes", about, rest) if about else (None, [], text)

@@ -151,7 +151,7 @@ class OneTurn:
 
         asked = [action for waiting in self._waiting.values() for action in self._asked(waiting)]
         self._consents = [Resumption(action, "code") for action in asked if action.id in self._identity.confirms]
-        answer, about, text = read_answer(text, asked) if asked else (None, [], text)
+        answer, about, text = read_answer(text, asked, signed=self._identity.text) if asked else (None, [], text)
         from_update = [action for action in about if action.decision]
         if answer and from_update and self._state.news and len(self._waiting) > 1 and len(about) == len(asked):
             answer = None  # One question came as an update that they may not have seen, so all are asked again.
