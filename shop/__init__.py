@@ -3,7 +3,21 @@
 from .dates import read_date
 from .money import Money
 from .protocols import Shop, ShopRefusedError
-from .records import Address, Charge, Customer, Line, Order, PaymentMethod, Product, Receipt, Refund, Variant
+from .records import (
+    Address,
+    Charge,
+    Customer,
+    Line,
+    Order,
+    Parcel,
+    PaymentMethod,
+    Product,
+    Quote,
+    QuoteRequest,
+    Receipt,
+    Refund,
+    Variant,
+)
 
 __all__ = [
     "Address",
@@ -12,8 +26,11 @@ __all__ = [
     "Line",
     "Money",
     "Order",
+    "Parcel",
     "PaymentMethod",
     "Product",
+    "Quote",
+    "QuoteRequest",
     "Receipt",
     "Refund",
     "Shop",

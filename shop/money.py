@@ -1,8 +1,9 @@
 """An exact amount in one currency."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from functools import cache, lru_cache, total_ordering
 
 from babel.numbers import format_currency, get_currency_precision
@@ -33,12 +34,28 @@ class Money(BaseModel, frozen=True):
         return cls(minor=math.ceil(amount.scaleb(_decimals(currency))), currency=currency)
 
     @classmethod
+    def zero(cls, currency: str) -> "Money":
+        return cls(minor=0, currency=currency)
+
+    @classmethod
     def total(cls, amounts: Iterable["Money"], currency: str) -> "Money":
         return cls(minor=sum(each._minor_in(currency) for each in amounts), currency=currency)
 
     @property
     def decimal(self) -> Decimal:
         return Decimal(self.minor).scaleb(-_decimals(self.currency))
+
+    def split(self, weights: Sequence[int]) -> list["Money"]:
+        """Shares in proportion to the weights, which add up to this exactly. With no weight at all, they are equal."""
+        weights = weights if any(weights) else [1] * len(weights)
+        whole = sum(weights)
+        shares = [divmod(self.minor * weight, whole) for weight in weights]
+        left_over = self.minor - sum(share for share, _ in shares)
+        rounded_up = set(sorted(range(len(shares)), key=lambda place: -shares[place][1])[:left_over])
+        return [
+            Money(minor=share + (place in rounded_up), currency=self.currency)
+            for place, (share, _) in enumerate(shares)
+        ]
 
     def format(self, locale: str) -> str:
         return _formatted(self.decimal, self.currency, locale=locale)
@@ -54,6 +71,13 @@ class Money(BaseModel, frozen=True):
 
     def __sub__(self, other: "Money") -> "Money":
         return Money(minor=self.minor - other._minor_in(self.currency), currency=self.currency)
+
+    def __neg__(self) -> "Money":
+        return Money(minor=-self.minor, currency=self.currency)
+
+    def __mul__(self, factor: int | Fraction) -> "Money":
+        """To the nearest coin, and up from a half."""
+        return Money(minor=math.floor(self.minor * factor + Fraction(1, 2)), currency=self.currency)
 
     def __lt__(self, other: "Money") -> bool:
         return self.minor < other._minor_in(self.currency)

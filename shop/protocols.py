@@ -6,6 +6,9 @@ for as long as the coordinator is.
 Each write gets an idempotency `key`: a second call with one key must do nothing more and return the first receipt.
 A write that certainly did not happen raises `ShopRefusedError`. Any other error leaves its outcome unknown.
 
+Wherever a method takes `line_ids`, a line is named once for each of its units. `exchange_items` and `change_items` also get
+`quantities`, the number of units to swap by line, but only if one of those lines has a `quantity` above one.
+
 Two more keywords come only if a subagent file declares their gate, so other shops can leave them out:
 
 - `method_id` (gate `method_is`), on `start_return`, `refund`, `exchange_items` and `change_items`: the saved payment method
@@ -17,7 +20,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, Protocol, runtime_checkable
 
 from .money import Money
-from .records import Address, Customer, Order, Product, Receipt
+from .records import Address, Customer, Order, Product, Quote, QuoteRequest, Receipt
 
 ContactField = Literal["email", "phone", "name"]
 
@@ -40,6 +43,23 @@ class Orders(Protocol):
 @runtime_checkable
 class Shop(Customers, Orders, Protocol):
     pass
+
+
+@runtime_checkable
+class OrderNumbers(Protocol):
+    """For a shop whose orders have a `number`. Without it, only a customer's ten newest are found by theirs."""
+
+    async def order_by_number(self, customer_id: str, number: str) -> Order | None:
+        """That customer's order with this number, in any letter case and with or without a leading `#`."""
+
+
+@runtime_checkable
+class Quotes(Protocol):
+    async def quote_change(self, order_id: str, request: QuoteRequest) -> Quote | None:
+        """What the change comes to, which casework then uses as it stands. With None, casework works it out.
+
+        It changes nothing. A return is quoted before it opens, and again when its units have been received.
+        """
 
 
 @runtime_checkable
@@ -69,7 +89,7 @@ class Settlement(Protocol):
 @runtime_checkable
 class Receiving(Protocol):
     async def receive_return(self, order_id: str, line_ids: Sequence[str]) -> None:
-        """Mark these lines `return_received`."""
+        """Mark these units `return_received`."""
 
 
 @runtime_checkable
