@@ -8,7 +8,7 @@ demo: .venv/has-product
 	@$(BIN)/casework demo
 
 test: .venv/has-test
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --dist loadgroup
 
 # mypy and import-linter do not follow the editable install's mapping of folders, so they get links.
 lint: .venv/has-lint

@@ -66,7 +66,7 @@ class Coordinator:
         verifiers: Sequence[Verifier] = (),
         destinations: Sequence[Destination] = (),
         mode: Mode = "live",
-        daily_refund_cap: Money | None = None,
+        daily_refund_cap: Money | Sequence[Money] | None = None,
         deadline: float = 90,
         background: bool = True,
         tracer_provider: TracerProvider | None = None,
@@ -76,8 +76,6 @@ class Coordinator:
         self.options: Mapping[str, Any] = {name: value for name, value in locals().items() if name != "self"}
         """As given, so that a command can run the same setup with an option changed."""
         check_methods(shop)
-        if not isinstance(daily_refund_cap, Money | None):
-            raise TypeError('daily_refund_cap must be Money, such as Money.of(5000, "USD")')
         if isinstance(engine, str | type):
             raise TypeError("engine must be an engine, such as ClaudeEngine() from casework.subagents.engines")
         self._parts, shop = (*parts_of(shop), *destinations), combine(shop)
@@ -98,7 +96,7 @@ class Coordinator:
             clock=clock,
             deadline=deadline,
             mode=mode,
-            daily_refund_cap=daily_refund_cap,
+            daily_refund_caps=_one_for_each_currency(daily_refund_cap),
             destinations=destinations,
         )
         self._verifiers, self._background = verifiers, background
@@ -214,7 +212,7 @@ class Coordinator:
         return await self._open_setup().ledger.read(history.recent)
 
     async def return_received(self, order_id: str, line_ids: Sequence[str] | None = None) -> Action | None:
-        """Report that returned lines have arrived, all of them by default. None if no refund was proposed now."""
+        """Report that returned lines have arrived, each named once for each unit, or all. None if no refund was proposed now."""
         check_id("order id", order_id)
         return await report_return(self._open_setup(), order_id, line_ids)
 
@@ -296,6 +294,16 @@ class Coordinator:
                     verifier.name,
                 )
         return text, None
+
+
+def _one_for_each_currency(given: Money | Sequence[Money] | None) -> Sequence[Money]:
+    caps = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    sums = [cap for cap in caps if isinstance(cap, Money)]
+    if len(sums) < len(caps):
+        raise TypeError('daily_refund_cap must be Money, such as Money.of(5000, "USD"), or a list of it')
+    if len({cap.currency for cap in sums}) < len(sums):
+        raise ValueError("daily_refund_cap takes one sum for each currency")
+    return sums
 
 
 def _new_id(prefix: str) -> str:

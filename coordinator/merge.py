@@ -84,4 +84,4 @@ def _reminders(assignment: Assignment, acted: Sequence[Action]) -> Iterator[Noti
             for order in assignment.orders.values():
                 old = str(order.address or "")
                 if order.status == "pending" and order.id not in touched and old not in ("", action.facts["address"]):
-                    yield Notice("status.old_address", {"order": order.id, "address": old})
+                    yield Notice("status.old_address", {"order": order.name, "address": old})

@@ -12,6 +12,7 @@ from functools import partial
 import anyio
 
 from ..gates.outcomes import record_outcome, with_receipt
+from ..gates.parts import key_of_action, part_as_listed, with_parts
 from ..handoff import Referral
 from ..ledger import LIVE, Action, Books, StorageError
 from ..shop import Money, Order, Receipt
@@ -27,6 +28,7 @@ class ShopUnavailableError(Exception):
 
 
 async def recheck(setup: Setup, key: str) -> None:
+    key = key_of_action(key)
     known = await setup.ledger.read(lambda books: books.by_key(key))
     if known is None:
         return
@@ -52,6 +54,9 @@ async def read_order(setup: Setup, action: Action) -> Order:
 
 def as_listed(action: Action, order: Order, now: datetime) -> Action:
     """The action as the order's refunds show it, or unchanged if they do not."""
+    if action.parts:
+        parts = tuple(part_as_listed(part, order) for part in action.parts)
+        return or_overdue(action, now) if parts == action.parts else with_parts(action, parts, now)
     paid, failed = ([each for each in listed if action.made(each)] for listed in (order.refunds, order.failed_refunds))
     only_pays = action.tool == "process_refund"  # A cancellation stands, even if its refund does not.
     if only_pays and paid and action.status != "executed":

@@ -11,7 +11,8 @@ from typing import cast
 
 import anyio
 
-from ..gates.outcomes import record_outcome, with_receipt
+from ..gates.outcomes import record_outcome, with_outcome, with_receipt
+from ..gates.parts import answered, with_parts
 from ..gates.writes import SHOP_WRITE_SECONDS
 from ..ledger import WAITING, Action, Books
 from ..shop.protocols import Settlement
@@ -119,13 +120,13 @@ async def _settled(hold: Hold, action: Action) -> Action:
     except Exception as error:
         logger.warning("The shop could not say what came of %s: %s", action.id, type(error).__name__)
         return action
-    if settled is action:
+    if settled.status == "unknown":
         if setup.clock() < action.sent_at + RESEND_WITHIN:
-            again = (result.action if (result := await resume(hold, action)) else None) or action
+            again = (result.action if (result := await resume(hold, settled)) else None) or action
             return again if again.status == "executed" else action
         if setup.clock() <= action.updated_at + SETTLE_AFTER:
             return action
-        settled = action.moved_to("failed", setup.clock())
+        settled = with_outcome(settled, None, setup.clock())
     await setup.ledger.transact(lambda books: record_outcome(books, settled))
     return settled
 
@@ -134,9 +135,15 @@ async def _as_found(setup: Setup, action: Action) -> Action:
     assert action.key is not None
     if is_listed_by_key(action, setup):
         return as_listed(action, await read_order(setup, action), setup.clock())
+    shop, parts = cast(Settlement, setup.shop), []
     with anyio.fail_after(SHOP_WRITE_SECONDS):
-        receipt = await cast(Settlement, setup.shop).find_write(action.key)
-    return with_receipt(action, receipt, setup.clock()) if receipt else action
+        if not action.parts:
+            receipt = await shop.find_write(action.key)
+            return with_receipt(action, receipt, setup.clock()) if receipt else action
+        for part in action.parts:
+            receipt = await shop.find_write(part.key) if part.state == "unknown" else None
+            parts.append(answered(part, receipt) if receipt else part)
+    return with_parts(action, parts, setup.clock())
 
 
 async def _mail_updates(setup: Setup, conversation_id: str) -> None:

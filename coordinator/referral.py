@@ -66,4 +66,4 @@ def referral_for(
 
 def _is_mentioned(order: Order, concern: Concern) -> bool:
     said = " ".join(concern.quotes).casefold()
-    return order.id.casefold() in said or any(line.name.casefold() in said for line in order.lines)
+    return order.name.casefold() in said or any(line.name.casefold() in said for line in order.lines)

@@ -34,8 +34,11 @@ class Replies:
             self._templates |= _overrides(path, tools)
 
     def render(self, notice: Notice) -> str:
-        # One pass, so that braces in a customer's words stay text.
-        template, facts = self._templates[notice.template], notice.facts
+        # One pass for the facts, so that braces in a customer's words stay text.
+        facts = notice.facts
+        template = _PLACEHOLDER.sub(
+            lambda x: self._extra(x[1], facts) if "." in x[1] else x[0], self._templates[notice.template]
+        )
         return " ".join(_PLACEHOLDER.sub(lambda x: self._spell(x[1], facts.get(x[1], "")), template).split())
 
     def describe(self, action: Action) -> str:
@@ -56,6 +59,11 @@ class Replies:
         names = (f"{facts['tool']}.{facts.get('variant')}.{stage}", f"{facts['tool']}.{stage}", f"action.{stage}")
         facts["tool"] = self._doing.get(str(facts["tool"]), facts["tool"])
         return Notice(next(name for name in names if name in self._templates), facts)
+
+    def _extra(self, name: str, facts: Facts) -> str:
+        """Words that are left out unless there are facts for them."""
+        template = self._templates.get(name, "")
+        return template if all(facts.get(each) for each in _PLACEHOLDER.findall(template)) else ""
 
     def _spell(self, name: str, value: Money | str) -> str:
         locale = self._templates["locale"]

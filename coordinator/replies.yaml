@@ -4,21 +4,22 @@ locale: en_US
 
 # A tool's entries: `what` completes "Shall I …?", `done` follows the write, and `already` answers a repeat of it.
 # A middle word narrows an entry to one case.
-start_return.what: open a return for the {items} from order {order}
+start_return.what: open a return for the {items} from order {order}{extra.more}{extra.for_refund}{extra.shipping}{extra.fee}
 start_return.done: >-
   I've opened a return for the {items} from order {order}, reference {reference}. {instructions}
-  Your refund for the return follows once it reaches us.
-start_return.chosen.what: open a return for the {items} from order {order}, to be refunded to your {method}
+  Your refund{extra.of_refund}{extra.shipping}{extra.fee} for the return follows once it reaches us.
+start_return.chosen.what: >-
+  open a return for the {items} from order {order}{extra.more}{extra.for_refund}{extra.shipping}{extra.fee}, to be refunded to your {method}
 start_return.chosen.done: >-
   I've opened a return for the {items} from order {order}, reference {reference}. {instructions}
-  Your refund goes to your {method} once the return reaches us.
+  Your refund{extra.of_refund}{extra.shipping}{extra.fee} goes to your {method} once the return reaches us.
 start_return.already: A return is already open for the {items} from order {order}.
 start_return.return_received.already: We've already received the {items} back from order {order}.
 start_return.exchanged.already: An exchange is already under way for the {items} from order {order}.
 
-exchange_items.what: exchange the {items} from order {order} for the {replacements}, at no extra cost
-exchange_items.dearer.what: exchange the {items} from order {order} for the {replacements}, and charge the {amount} difference to your {method}
-exchange_items.cheaper.what: exchange the {items} from order {order} for the {replacements}, and refund the {amount} difference to your {method}
+exchange_items.what: exchange the {items} from order {order}{extra.more} for the {replacements}, at no extra cost
+exchange_items.dearer.what: exchange the {items} from order {order}{extra.more} for the {replacements}, and charge the {amount} difference to your {method}
+exchange_items.cheaper.what: exchange the {items} from order {order}{extra.more} for the {replacements}, and refund the {amount} difference to your {method}
 exchange_items.done: >-
   I've set up the exchange of the {items} from order {order} for the {replacements}, reference {reference}. {instructions}
 exchange_items.dearer.done: >-
@@ -87,13 +88,22 @@ change_contact.phone.done: I've changed your phone number to {value}.
 change_contact.name.done: I've changed your name to {value}.
 change_contact.already: We already have {value} on your account.
 
+# An entry that names one of these in braces gets its words, but only where there is something to fill them in with.
+extra.more: " (on top of the {gone_number} that you're already sending back)"
+extra.for_refund: ", for a refund of {refund}"
+extra.of_refund: " of {refund}"
+extra.shipping: " (including {shipping} for shipping)"
+extra.fee: " (after a restocking fee of {fee})"
+extra.rest_paid: " The other {paid} has gone to your {paid_to}."
+extra.carrier: " with {carrier}"
+
 # For any tool that has no entry of its own.
 action.what: "{tool}"
 action.done: "That's done: {what}. {instructions}"
 action.payout_pending: >-
   I've arranged to {what}. Our payment provider hasn't sent the money yet, and I'll let you know when it has. {instructions}
 action.payout_made: Our payment provider has now sent your {amount} for order {order}. It usually shows within 5 to 10 business days.
-action.payout_failed: I'm sorry, our payment provider couldn't deliver your refund of {unpaid} for order {order}.
+action.payout_failed: I'm sorry, our payment provider couldn't deliver your refund of {unpaid} for order {order}.{extra.rest_paid}
 action.already: "That was already done: {what}."
 action.under_way: I'm already working on an earlier request to {what}, so I haven't repeated it.
 action.confirm: Shall I {what}? Reply "yes" to confirm.
@@ -116,6 +126,10 @@ denied.order_shipped: Order {order} is already on its way, so I can't do that no
 denied.order_delivered: Order {order} has already been delivered, so it's too late for that. You can ask me about a return.
 denied.order_cancelled: Order {order} is cancelled, so I can't do that.
 denied.order_locked: I'm sorry, order {order} has already had a change, return or exchange, so I can't {what}.
+denied.not_arrived: The parcel with the {items} from order {order} hasn't arrived yet. Once it has, ask me again.
+denied.not_delivered_to: "I'm sorry, I can't {what}, as we deliver only to these countries: {countries}."
+denied.country_unclear: Which country is that in? Please give me the full address again, with its country.
+denied.no_account: You ordered as a guest, so there's no account to change. I can still change where an order goes, until it's packed.
 denied.final_sale: I'm sorry, we can't take back the {items} from order {order}, as that was a final sale.
 denied.window_closed: >-
   I'm sorry, order {order} was delivered on {delivered_on}, and we take items back for {days} days. If something is
@@ -130,6 +144,12 @@ status.shipped: Order {order} ({items}) is on its way.
 status.delivered: Order {order} ({items}) is marked as delivered.
 status.delivered_on: Order {order} ({items}) is marked as delivered on {delivered_on}.
 status.cancelled: Order {order} ({items}) is cancelled.
+status.parcel.processing: The parcel with the {items} from order {order} is being packed.
+status.parcel.shipped: The parcel with the {items} from order {order} is on its way{extra.carrier}.
+status.parcel.delivered: The parcel with the {items} from order {order} is marked as delivered.
+status.parcel.delivered_on: The parcel with the {items} from order {order} is marked as delivered on {delivered_on}.
+status.not_sent: We haven't sent the {items} from order {order} yet.
+status.link: You can follow it at {link}
 status.expected: The delivery date for the {items} is {expected_on}.
 status.address: The delivery address for order {order} is {address}.
 status.address_on_file: The address on your account is {address}.
@@ -148,6 +168,7 @@ refund.failed: A refund of {amount} on order {order} didn't go through.
 refund.awaits_item: The refund for the {items} from order {order} follows once the return reaches us.
 refund.received: We've received the {items} back from order {order}.
 refund.owed: We owe you {amount} on order {order}, which hasn't been refunded yet.
+refund.due: The refund for the {items} from order {order} hasn't been paid yet.
 refund.ask_for_it: To have it paid, tell me "refund order {order}".
 refund.same_way: I can only send the refund back the way you paid.
 refund.no_return: I can't see a return on your recent orders.

@@ -33,7 +33,7 @@ class Setup:
     clock: Callable[[], datetime]
     deadline: float
     mode: Mode
-    daily_refund_cap: Money | None
+    daily_refund_caps: Sequence[Money]
     destinations: Sequence[Destination]
     door: asyncio.Semaphore = field(default_factory=asyncio.Semaphore)
     """New turns queue here, so that those under way get the database first. In a burst each then ends as soon as it can,
@@ -59,6 +59,6 @@ class Setup:
         *,
         turn_ends: float | None = None,
     ) -> Context:
-        shared = self.shop, self.ledger, self.telemetry, self.clock, self.mode, self.daily_refund_cap
+        shared = self.shop, self.ledger, self.telemetry, self.clock, self.mode, self.daily_refund_caps
         outcomes = Outcomes(self.ledger, shared=turn_ends is not None)
         return Context(conversation_id, holder, records, verified_by, *shared, outcomes, turn_ends or math.inf)

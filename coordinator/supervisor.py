@@ -6,7 +6,7 @@ from datetime import timedelta
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from ..gates.outcomes import record_outcome, with_receipt
+from ..gates.outcomes import record_outcome, with_outcome
 from ..gates.resumption import Resumption
 from ..handoff import Handoff
 from ..ledger import Action, ActionStatus, Books, Decision
@@ -77,10 +77,7 @@ class Supervisor:
         """Say what came of an `unknown` action: the provider's reference for it, or None if it never happened."""
         check_id("reference", reference)
         async with self._deciding(handoff_id, action_id, "unknown") as (hold, action):
-            now = self._setup.clock()
-            settled = (
-                with_receipt(action, Receipt(reference=reference), now) if reference else action.moved_to("failed", now)
-            )
+            settled = with_outcome(action, Receipt(reference=reference) if reference else None, self._setup.clock())
             settled = settled.model_copy(update={"settled_by": self._name})
             await hold.finish(lambda books: _record_and_tell(books, hold, settled))
         return settled

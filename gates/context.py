@@ -1,7 +1,7 @@
 """What the subagents of one turn share, and what each one is granted."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -13,6 +13,7 @@ from .hooks import Event, Hook
 from .outcomes import Outcomes
 from .proposal import Gate
 from .records import Records
+from .terms import RefundTerms
 from .tools import Tool
 
 Mode = Literal["live", "approve", "shadow"]
@@ -31,7 +32,7 @@ class Context:
     telemetry: Telemetry
     clock: Callable[[], datetime]
     mode: Mode
-    daily_refund_cap: Money | None
+    daily_refund_caps: Sequence[Money]
     outcomes: Outcomes
     deadline: float = math.inf
     """When, by anyio's clock, a write stops being waited for."""
@@ -48,3 +49,4 @@ class Grant:
     hooks: Mapping[tuple[Event, str], tuple[Hook, ...]]
     """By event and tool. A subagent's start and stop have no tool."""
     policy_version: str
+    terms: RefundTerms

@@ -6,6 +6,7 @@ from functools import cache
 
 from ..ledger import Verdict
 from ..shop import Order
+from .destination import destination
 from .proposal import ALLOW, Concern, Gate, Proposal
 
 logger = logging.getLogger("casework")
@@ -108,7 +109,7 @@ def captured(proposal: Proposal) -> Verdict:
     if (amount or proposal.effect.charged) and evidence.order and any(x.disputed for x in evidence.order.charges):
         reason = "The customer's bank has disputed a charge on this order, so a refund could pay them twice."
         return Verdict(decision="escalate", cause="disputed", reason=reason)
-    if not amount:
+    if not amount or proposal.pays == "credit":
         return ALLOW
     if amount > (left := evidence.refundable):
         reason = f"{amount} is more than the {left} that was captured and not yet refunded."
@@ -124,8 +125,20 @@ def captured(proposal: Proposal) -> Verdict:
 CORE_GATES: dict[str, Gate] = {"once": once, "captured": captured}
 
 
-def payments(proposal: Proposal) -> list[Verdict]:
-    """Doubts about an order's money. They bind every subagent too, but a person can answer them."""
+def doubts(proposal: Proposal) -> list[Verdict]:
+    """They bind every subagent too, but a person or the customer can answer them."""
+    effect, verdicts = proposal.effect, _payments(proposal)
+    if effect.doubt:
+        verdicts.append(Verdict(decision="escalate", gate="payments", cause="sum_in_doubt", reason=effect.doubt))
+    if effect.needs_yes and not proposal.consent:
+        reason = "The customer has to see this before it is done."
+        verdicts.append(Verdict(decision="confirm", gate="confirmed", cause="confirm", reason=reason))
+    if (verdict := judge("delivers_to", destination, proposal)).decision != "allow":
+        verdicts.append(verdict)
+    return verdicts
+
+
+def _payments(proposal: Proposal) -> list[Verdict]:
     order, effect = proposal.evidence.order, proposal.effect
     if order and order.failed_refunds and (effect.amount or effect.charged) and not effect.already:
         reason = "An earlier refund on this order failed, and may have been made good another way."

@@ -64,6 +64,7 @@ class Cleared:
     verdicts: list[Verdict]
     write: tuple[Write, Evidence] | None = None
     previewed: Proposal | None = None
+    weighed_arguments: dict[str, Any] | None = None
     context: list[str] = field(default_factory=list)
     use_id: str = ""
 
@@ -71,6 +72,7 @@ class Cleared:
     def for_hooks(self) -> dict[str, Any]:
         self.use_id = self.use_id or f"use_{secrets.token_hex(8)}"
         arguments = self.tool.model_dump(mode="json", exclude={"concern"})
+        arguments = self.weighed_arguments or arguments
         return {"tool_name": self.tool.name, "tool_input": arguments, "tool_use_id": self.use_id}
 
 
@@ -152,6 +154,8 @@ class Dispatcher:
                 order_id, customer_id = getattr(tool, "order_id", None) or None, getattr(tool, "customer_id", None)
                 order = await self._context.records.order(order_id) if order_id and order_id.isprintable() else None
                 verdicts.append(ownership(self._verified_id, customer_id, order_id, order, self.concerns))
+        if order and order.id != order_id:  # It was named by its number.
+            tool = cleared.tool = tool.model_copy(update={"order_id": order.id})
         if isinstance(tool, WriteTool):
             verdicts += [_UNSURE] if call.unsure else []
             return await self._screen_write(cleared, tool, order, resumed, preview=preview)
@@ -172,12 +176,12 @@ class Dispatcher:
             verdicts.append(concern)
         elif not _denies(verdicts):
             with self._reading(cleared):
-                cleared.write = write, await self._evidence(tool, concern, order)
+                cleared.write = write, await write.quoted(await self._evidence(tool, concern, order))
         built_in: list[Verdict] = []
         if cleared.write and preview:
             cleared.previewed, built_in = await write.preview(cleared.write[1])
             if cleared.previewed and not _denies(built_in):
-                amount = cleared.previewed.effect.amount
+                cleared.weighed_arguments, amount = cleared.previewed.arguments, cleared.previewed.effect.amount
                 money = {"amount": float(amount.decimal), "currency": amount.currency} if amount else {}
                 more, cleared.context = await self.hooks.before(cleared.for_hooks | money, cleared.previewed)
                 verdicts += more
@@ -193,7 +197,8 @@ class Dispatcher:
             customer = await records.with_top_ups(customer)
         wanted = {line.product_id for line in order.lines} if order and tool.needs_products else set()
         products = [product for each in sorted(wanted) if (product := await records.product(each))]
-        return Evidence(customer, concern, order, tuple(products), (), records.read_at, records.read_at, gates)
+        now = records.read_at
+        return Evidence(customer, concern, order, tuple(products), (), now, now, gates, self._grant.terms)
 
     async def _execute(self, cleared: Cleared) -> Result:
         tool, value = cleared.tool, None
@@ -201,7 +206,7 @@ class Dispatcher:
             write, evidence = cleared.write
             action = await write.attempt(evidence, cleared.verdicts, cleared.previewed)
             self._context.records.money_moved |= write.tool.moves_money and action.status == "executed"
-            result = _written(tool, action)
+            cleared.weighed_arguments, result = action.arguments, _written(tool, action)
         else:
             assert isinstance(tool, ReadTool)
             with self._reading(cleared):

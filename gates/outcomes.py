@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from ..ledger import LIVE, Action, Books, Ledger, StorageError
 from ..shop import Receipt
+from .parts import answered, with_parts
 
 logger = logging.getLogger("casework")
 
@@ -77,6 +78,13 @@ def with_receipt(action: Action, receipt: Receipt, now: datetime) -> Action:
     facts |= {"unpaid": receipt.unpaid} if receipt.unpaid else {}
     payout = "failed" if receipt.unpaid else "pending" if receipt.pending else None
     return action.moved_to("executed", now, reference=receipt.reference, facts=facts, payout=payout, done_by=None)
+
+
+def with_outcome(action: Action, receipt: Receipt | None, now: datetime) -> Action:
+    """Settles whatever of it is unknown. With None, that never happened."""
+    if action.parts:
+        return with_parts(action, [answered(x, receipt) if x.state == "unknown" else x for x in action.parts], now)
+    return with_receipt(action, receipt, now) if receipt else action.moved_to("failed", now)
 
 
 def record_outcome(books: Books, action: Action, *, amending: bool = False) -> None:

@@ -2,17 +2,22 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from decimal import Decimal
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, StringConstraints
 
 from ..ledger import Verdict
-from ..shop import Money
+from ..shop import Customer, Line, Money, Order
+from ..shop.countries import country_code
 from ..shop.dates import read_date
-from ..shop.records import OrderStatus
+from ..shop.records import LineStatus, OrderStatus
+from ..shop.units import name_counts, name_units
 from .any_case import LOWER, AnyCase
+from .destination import within
 from .proposal import ALLOW, Proposal
 
 _TOLD = "The customer will be told why; do not try again."
@@ -28,6 +33,13 @@ def _none_as_null(value: object) -> object:
 
 _Locking = Literal["change_order_items", "change_payment_method", "exchange_items", "start_return"]
 Limit = Annotated[Annotated[Decimal, Field(ge=0)] | None, BeforeValidator(_none_as_null)]
+Days = Annotated[Annotated[int, Field(ge=0, le=36500)] | None, BeforeValidator(_none_as_null)]
+
+
+def _as_country_code(name: str) -> str:
+    if (code := country_code(name)) is None:
+        raise ValueError(f"`{name}` is no country; write its ISO code, such as US")
+    return code
 
 
 class PolicyGate(AnyCase, ABC, frozen=True, extra="forbid"):
@@ -100,10 +112,30 @@ class OrderIs(PolicyGate, frozen=True):
         status = "cancelled" if proposal.evidence.holding(f"cancel:{order.id}") else order.status
         if status in self.status:
             return ALLOW
+        lines = proposal.effect.lines if "delivered" in self.status and status != "cancelled" else ()
+        if lines and (verdict := _by_parcel(order, lines)):
+            return verdict
         instead = _INSTEAD.get((proposal.tool, status))
         step = f"Call {instead} instead, if you have it." if instead else _TOLD
         reason = f"The order is {status}, and this needs it to be {' or '.join(self.status)}. {step}"
         return Verdict(decision="deny", cause=f"order_{status}", reason=reason, ends="declined")
+
+
+def _by_parcel(order: Order, lines: Sequence[Line]) -> Verdict | None:
+    """Units that have arrived count as delivered, whatever is still to come. None if nothing has arrived."""
+    if not order.parcels and order.delivered_at:
+        reason = "The order has a delivery date and is not all delivered, and its records do not say what has arrived."
+        return Verdict(decision="escalate", cause="partly_delivered", reason=reason)
+    if not any(parcel.status == "delivered" for parcel in order.parcels):
+        return None
+    to_come = {
+        line.id: count + line.quantity - line.count("kept") - sum(arrived for arrived, _ in order.arrivals(line))
+        for line, count in Counter(lines).items()
+    }
+    if not (items := name_counts(order, {line_id: max(count, 0) for line_id, count in to_come.items()})):
+        return ALLOW
+    reason = f"Not delivered yet: {items}. Call again for the others, if there are any."
+    return Verdict(decision="deny", cause="not_arrived", reason=reason, ends="declined", facts={"items": items})
 
 
 class NotAfter(PolicyGate, frozen=True):
@@ -113,7 +145,7 @@ class NotAfter(PolicyGate, frozen=True):
 
     def __call__(self, proposal: Proposal) -> Verdict:
         order = proposal.evidence.the_order
-        statuses = {line.status for line in order.lines}
+        statuses = {status for status in get_args(LineStatus) if any(line.count(status) for line in order.lines)}
         on_record = {
             "change_order_items": order.items_changed,
             "exchange_items": "exchanged" in statuses,
@@ -165,36 +197,64 @@ class ReasonIs(PolicyGate, frozen=True):
         return Verdict(decision="deny", cause="reason_not_allowed", reason=reason)
 
 
-class Returnable(PolicyGate, frozen=True):
+class Returnable(PolicyGate, frozen=True, coerce_numbers_to_str=True):
     """Within the window and not final sale. Outside that, a faulty item goes to a person."""
 
     only_for = ("start_return", "exchange_items")
 
-    days: Annotated[Annotated[int, Field(ge=0, le=36500)] | None, BeforeValidator(_none_as_null)]
+    days: Days
+    by_tier: dict[Annotated[str, LOWER], Days] = Field(default_factory=dict)
+    by_product: dict[Annotated[str, LOWER], Days] = Field(default_factory=dict)
+    """By a product's id, name or tag. It overrules the tier, and the shortest counts if several fit."""
 
     def __call__(self, proposal: Proposal) -> Verdict:
         order, effect = proposal.evidence.the_order, proposal.effect
         if proposal.arguments.get("reason") == "missing":
             reason = "The customer says that the item never came, so there is nothing to send back."
             return Verdict(decision="escalate", cause="missing_item", reason=reason)
-        if final := ", ".join(line.name for line in effect.lines if line.final_sale):
+        if final := name_units(order, (line for line in effect.lines if line.final_sale)):
             return self._refuse(effect.faulty, "final_sale", f"Sold as final sale: {final}.", items=final)
-        if self.days is None or order.status != "delivered":
+        # A host's tool may name no lines, and is then about all of them.
+        verdicts = (self._in_time(proposal, line) for line in dict.fromkeys(effect.lines or order.lines))
+        return next((verdict for verdict in verdicts if verdict is not ALLOW), ALLOW)
+
+    def _in_time(self, proposal: Proposal, line: Line) -> Verdict:
+        days, arrivals = self._window(proposal.evidence.customer, line), proposal.evidence.the_order.arrivals(line)
+        if days is None or not arrivals:
             return ALLOW
-        delivered = read_date(order.delivered_at) if order.delivered_at else None
-        if delivered is None:
+        dates = [read_date(moment) if moment else None for _, moment in arrivals]
+        if None in dates:
             reason = "The delivery date is missing or ambiguous, so the return window cannot be checked."
             return Verdict(decision="escalate", cause="no_delivery_date", reason=reason)
-        if proposal.evidence.now.date() <= (day := delivered.date()) + timedelta(days=self.days):
+        if proposal.evidence.now.date() <= (day := max(filter(None, dates)).date()) + timedelta(days=days):
             return ALLOW
-        reason = f"Delivered on {day}, outside the {self.days}-day window."
-        return self._refuse(effect.faulty, "window_closed", reason, days=str(self.days), delivered_on=str(day))
+        reason = f"The {line.name} was delivered on {day}, outside the {days}-day window."
+        facts = {"days": str(days), "delivered_on": str(day)}
+        return self._refuse(proposal.effect.faulty, "window_closed", reason, **facts)
+
+    def _window(self, customer: Customer, line: Line) -> int | None:
+        names = {name.lower() for name in (line.product_id, line.name, *line.tags)}
+        if own := [days for name, days in self.by_product.items() if name in names]:
+            return min((days for days in own if days is not None), default=None)
+        return self.by_tier.get(customer.tier.lower(), self.days)
 
     @staticmethod
     def _refuse(faulty: bool, cause: str, reason: str, **facts: Money | str) -> Verdict:
         if faulty:
             return Verdict(decision="escalate", cause="faulty_item", reason=f"{reason} The customer reports a fault.")
         return Verdict(decision="deny", cause=cause, reason=f"{reason} {_TOLD}", ends="declined", facts=facts)
+
+
+class DeliversTo(PolicyGate, frozen=True):
+    """A new address must be in one of these countries."""
+
+    only_for = ("change_order_address", "change_default_address")
+
+    countries: list[Annotated[str, AfterValidator(_as_country_code)]] = Field(min_length=1)
+
+    def __call__(self, proposal: Proposal) -> Verdict:
+        evidence, new = proposal.evidence, proposal.effect.address
+        return within(self.countries, new, (evidence.order or evidence.customer).address) if new else ALLOW
 
 
 class InStock(PolicyGate, frozen=True):
@@ -232,6 +292,9 @@ class BalanceCovers(PolicyGate, frozen=True):
         method, charged = proposal.effect.method, proposal.effect.charged
         if not charged or method is None or method.balance is None:
             return ALLOW
+        if method.balance.currency != charged.currency:
+            reason = f"The {method.label} holds {method.balance}, and this is in {charged.currency}."
+            return Verdict(decision="escalate", cause="other_currency", reason=reason)
         news = (action.facts for action in proposal.evidence.live if proposal.evidence.is_news(action))
         taken = (facts["amount"] for facts in news if facts.get("charged_to") == method.id)
         balance = method.balance - Money.total((each for each in taken if isinstance(each, Money)), charged.currency)
@@ -252,8 +315,10 @@ class RefundGrounds(PolicyGate, frozen=True):
 
     def __call__(self, proposal: Proposal) -> Verdict:
         evidence, amount, eligible = proposal.evidence, proposal.effect.amount, proposal.effect.eligible
+        if proposal.effect.doubt:
+            return ALLOW  # It goes to a person, with the reason.
         if not amount or not eligible:
-            reason = "No second capture, received return or cancellation is waiting to be refunded to one charge."
+            reason = "No second capture, received return or cancellation is waiting to be refunded."
             return Verdict(decision="escalate", cause="no_ground", reason=reason)
         asked = evidence.concern.amount
         if amount > eligible or (asked is not None and asked > eligible.decimal):
@@ -278,11 +343,21 @@ class RefundLimit(PolicyGate, frozen=True):
     per_order: Limit
     per_customer_per_day: Limit
     currency: Annotated[str, StringConstraints(pattern="^[A-Za-z]{3}$", to_upper=True)] = "ANY"
-    """With a currency named, money in any other goes to a person."""
+    """With a currency named, money in one that no limit names goes to a person."""
+    _limited_elsewhere: frozenset[str] = PrivateAttr(frozenset())
+
+    def beside(self, limits: Iterable["RefundLimit"]) -> Self:
+        """A copy that leaves each other currency to the limit that names it."""
+        copy = self.model_copy()
+        if self.currency != "ANY":
+            copy._limited_elsewhere = frozenset(each.currency for each in limits) - {self.currency}
+        return copy
 
     def __call__(self, proposal: Proposal) -> Verdict:
         evidence, amount = proposal.evidence, proposal.effect.amount or proposal.effect.charged
         if not amount:
+            return ALLOW
+        if amount.currency in self._limited_elsewhere:
             return ALLOW
         if self.currency not in ("ANY", amount.currency):
             reason = f"The limit is set in {self.currency}, and this is in {amount.currency}."
@@ -308,6 +383,7 @@ POLICY_GATES: dict[str, type[PolicyGate]] = {
     "asked_for": AskedFor,
     "balance_covers": BalanceCovers,
     "confirmed": Confirmed,
+    "delivers_to": DeliversTo,
     "fresh_code": FreshCode,
     "in_stock": InStock,
     "method_is": MethodIs,

@@ -1,6 +1,6 @@
 """The frozen values that a gate decides on. Nothing here is a model's claim, except where it says so."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from ..ledger import LIVE, Action, Facts, Verdict
-from ..shop import Charge, Customer, Line, Money, Order, PaymentMethod, Product, Variant
+from ..ledger import LIVE, Action, Facts, Pays, Verdict
+from ..shop import Address, Charge, Customer, Line, Money, Order, PaymentMethod, Product, Quote, QuoteRequest, Variant
+from .terms import RefundTerms
 
 ALLOW = Verdict(decision="allow")
 
@@ -35,6 +36,8 @@ class Concern(BaseModel, frozen=True):
     """The order that it was last found to be about."""
     asked: str | None = None
     """The question that the last follow-up answers."""
+    grounds: tuple[str, ...] | None = None
+    """The returned units that it is about, if the shop raised it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +53,9 @@ class Evidence:
     now: datetime
     gates: frozenset[str] = frozenset()
     """The built-in policy gates on this tool. An argument that a shop has to opt into is closed without its gate."""
+    terms: RefundTerms = field(default_factory=RefundTerms)
+    quotes: Mapping[QuoteRequest, Quote | None] = field(default_factory=dict)
+    """What the shop has answered."""
 
     @property
     def the_order(self) -> Order:
@@ -71,18 +77,20 @@ class Evidence:
     def refundable(self) -> Money:
         """Captured, less every refund that the shop lists and every one that it does not list yet."""
         order = self.the_order
-        paid = [refund.amount for refund in order.refunds] + [amount for _, amount in self._unlisted()]
+        paid = [refund.amount for refund in order.refunds] + [amount for _, amount in self.unlisted]
         return order.captured - Money.total(paid, order.currency)
 
     def left_on(self, charge: Charge) -> Money:
-        paid = (amount for action, amount in self._unlisted() if action.facts.get("charge") == charge.id)
+        paid = (amount for charge_id, amount in self.unlisted if charge_id == charge.id)
         return self.the_order.left_on(charge) - Money.total(paid, charge.amount.currency)
 
-    def _unlisted(self) -> list[tuple[Action, Money]]:
+    @property
+    def unlisted(self) -> list[tuple[str, Money]]:
+        """A tool that does not say what it pays in is taken for cash until the shop could have listed its refund."""
         order = self.the_order
-        listed = (*order.refunds, *order.failed_refunds)
-        own = (action for action in self.live if action.order_id == order.id and not any(map(action.made, listed)))
-        return [(action, action.amount) for action in own if action.amount]
+        own = (action for action in self.live if action.order_id == order.id)
+        in_cash = (each for each in own if each.pays == "cash" or (each.pays is None and self.is_news(each)))
+        return [unlisted for action in in_cash for unlisted in action.unlisted_on(order)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -95,6 +103,8 @@ class Effect:
     """It sets a value, so its grounds name that value and are never spent."""
     already: bool = False
     """The shop's records show it as done."""
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    """Those that were left out, as it has worked them out. Hooks and the ledger get them as if they had been given."""
     facts: Facts = field(default_factory=dict)
     """For the reply. A customer's yes is bound to these."""
     amount: Money | None = None
@@ -108,7 +118,19 @@ class Effect:
     """`method` is the customer's choice, for money in either direction, so the shop has to be told."""
     charge: Charge | None = None
     """The charge that `amount` goes back to, if it is one alone."""
+    shares: tuple[tuple[Charge, Money], ...] = ()
+    """How `amount` is spread, if it goes back to several. The tool's `write` is then called once for each."""
+    quote: Quote | None = None
+    """How the sum is made up, for staff."""
+    to_quote: QuoteRequest | None = None
+    """What to ask a shop that quotes. The write is planned again with its answer."""
+    doubt: str = ""
+    """Why the records leave the sum open. A person then decides."""
+    needs_yes: bool = False
+    """The customer has to see it first, whatever the files say."""
+    address: Address | None = None
     lines: tuple[Line, ...] = ()
+    """One for each unit."""
     replacements: tuple[Variant, ...] = ()
     faulty: bool = False
     """The model says that an item is damaged, wrong or missing. This can only send a case to a person."""
@@ -128,6 +150,7 @@ class Proposal:
     """How the customer agreed to exactly this, in a later message."""
     approved: bool = False
     """A person has approved exactly this, on these records."""
+    pays: Pays | None = None
 
     @property
     def balance(self) -> Money | None:

@@ -10,8 +10,8 @@ from typing import Any, TypeVar, cast
 import anyio
 from pydantic import BaseModel, JsonValue
 
-from ..shop import Customer, Order, PaymentMethod, Product, Shop
-from ..shop.protocols import Fulfilment
+from ..shop import Customer, Order, PaymentMethod, Product, Quote, QuoteRequest, Shop
+from ..shop.protocols import Fulfilment, OrderNumbers, Quotes
 from ..telemetry import located
 from .iso_dates import iso_dates
 
@@ -23,7 +23,14 @@ ORDERS_AT_ONCE = 10
 READ_SECONDS = 10
 
 _TRIES = 2
-_RETURNS = {"customer": Customer, "order": Order, "orders": Order, "product": Product}
+_RETURNS = {
+    "customer": Customer,
+    "order": Order,
+    "orders": Order,
+    "order_by_number": Order,
+    "product": Product,
+    "quote_change": Quote,
+}
 
 
 class Records:
@@ -62,12 +69,21 @@ class Records:
         )
         return self._keep_own(orders[:ORDERS_AT_ONCE])
 
-    async def order(self, order_id: str) -> Order | None:
-        """A stranger's order looks like a missing one."""
-        if order_id in self.orders_seen or self.customer_id is None:
-            return self.orders_seen.get(order_id)
-        order = await self._once(("order", order_id), lambda: self._shop.order(order_id))
-        return next(iter(self._keep_own([order] if order else [])), None)
+    async def order(self, named: str) -> Order | None:
+        """By its id, or else by its number. A stranger's order looks like a missing one."""
+        if named in self.orders_seen or (customer_id := self.customer_id) is None:
+            return self.orders_seen.get(named)
+        found = await self._once(("order", named), lambda: self._shop.order(named))
+        if own := self._keep_own([found] if found else []):
+            return own[0]
+        if isinstance(shop := self._shop, OrderNumbers):
+            found = await self._once(("order_by_number", named), lambda: shop.order_by_number(customer_id, named))
+            self._keep_own([found] if found else [])
+        return next((order for order in self.orders_seen.values() if order.goes_by(named)), None)
+
+    async def quote(self, order_id: str, request: QuoteRequest) -> Quote | None:
+        shop = cast(Quotes, self._shop)
+        return await self._in_time(("quote_change", order_id), lambda: shop.quote_change(order_id, request))
 
     async def product(self, product_id: str) -> Product | None:
         return await self._once(("product", product_id), lambda: cast(Fulfilment, self._shop).product(product_id))

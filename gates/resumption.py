@@ -28,6 +28,14 @@ class Resumption:
         decision = self.action.decision
         return decision.arguments if decision else self.action.arguments
 
+    def before_it(self, evidence: Evidence) -> Evidence:
+        """Without the parts of it that have been paid, so that it is planned as it first was."""
+        if not (self.action.parts and (order := evidence.order)):
+            return evidence
+        listed = {"refunds": order.refunds, "failed_refunds": order.failed_refunds}
+        others = {name: tuple(x for x in refunds if not self.action.made(x)) for name, refunds in listed.items()}
+        return replace(evidence, order=order.model_copy(update=others))
+
     def overtaken(self, evidence: Evidence) -> Verdict | None:
         """A spent ground stays spent, and a value that was set since is not set back."""
         holders = evidence.holding(*self.action.grounds)
@@ -43,13 +51,15 @@ class Resumption:
         """A yes and an approval each hold only for what their giver was shown."""
         action, decision, effect = self.action, self.action.decision, proposal.effect
         unchanged = (action.arguments, action.facts) == (proposal.arguments, effect.facts)
-        # A supervisor who changes the amount changes that one fact.
-        shown = action.facts | (
-            {"amount": effect.amount} if decision and decision.arguments != action.arguments else {}
-        )
+        shown, facts = action.facts, effect.facts
+        if decision and decision.arguments != action.arguments:
+            # A supervisor who changes the amount also changes how it is spread.
+            shown, facts = (
+                {k: v for k, v in x.items() if k not in ("amount", "method", "charge")} for x in (shown, facts)
+            )
         approved = (
             decision is not None
-            and (decision.arguments, shown, action.grounds) == (proposal.arguments, effect.facts, effect.grounds)
+            and (decision.arguments, shown, action.grounds) == (proposal.arguments, facts, effect.grounds)
             and (self.is_retry or (action.eligible, action.balance) == (effect.eligible, proposal.balance))
             and (self.is_retry or proposal.evidence.now < decision.expires_at)
         )
@@ -58,6 +68,8 @@ class Resumption:
     def objections(self, proposal: Proposal) -> list[Verdict]:
         """A retry goes out under the first key, so it must be the very same write."""
         same = (self.action.facts, self.action.grounds) == (proposal.effect.facts, proposal.effect.grounds)
+        shares = [(charge.id, amount) for charge, amount in proposal.effect.shares]
+        same &= shares == [(part.charge_id, part.amount) for part in self.action.parts]
         changed = mistake("The records have changed since it was first sent.", cause="changed")
         return [changed] if self.is_retry and not same else []
 

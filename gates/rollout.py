@@ -12,14 +12,18 @@ TAKEN_OVER = Verdict(
 )
 
 
-def within_daily_cap(books: Books, cap: Money | None, proposal: Proposal, resumed: Resumption | None) -> list[Verdict]:
-    if cap is None or not (amount := proposal.effect.amount):
+def within_daily_cap(
+    books: Books, caps: Sequence[Money], proposal: Proposal, resumed: Resumption | None
+) -> list[Verdict]:
+    if not caps or not (amount := proposal.effect.amount):
         return []
-    books.lock("shop", "daily cap")
-    paid = books.paid_today(cap.currency, proposal.evidence.now, besides=resumed.action.id if resumed else "")
-    if amount.currency == cap.currency and paid + amount <= cap:
-        return [Verdict(decision="allow", gate="daily_cap")]
-    reason = f"{amount} does not fit the shop's daily cap of {cap}, of which {paid} is used."
+    reason = f"The shop has a daily cap, and none in {amount.currency}."
+    if (cap := next((each for each in caps if each.currency == amount.currency), None)) is not None:
+        books.lock("shop", "daily cap")
+        paid = books.paid_today(cap.currency, proposal.evidence.now, besides=resumed.action.id if resumed else "")
+        if paid + amount <= cap:
+            return [Verdict(decision="allow", gate="daily_cap")]
+        reason = f"{amount} does not fit the shop's daily cap of {cap}, of which {paid} is used."
     return [Verdict(decision="escalate", gate="daily_cap", cause="over_limit", reason=reason)]
 
 

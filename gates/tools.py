@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..ledger import Verdict
+from ..ledger import Pays, Verdict
 from ..shop import Receipt
 from .proposal import Effect, Evidence
 from .records import Records
@@ -45,6 +45,8 @@ class WriteTool(Tool):
     serves: ClassVar[tuple[str, ...]]
     """The concern kinds that can call for it."""
     moves_money: ClassVar[bool] = False
+    pays: ClassVar[Pays | None] = None
+    """What its effect's `amount` is paid in. Credit counts toward limits, and leaves the order's charges as they were."""
     needs_products: ClassVar[bool] = False
     notifies: ClassVar[bool] = False
     """The customer is mailed about it, in case it was not them."""

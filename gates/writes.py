@@ -9,17 +9,19 @@ import logging
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import anyio
 
 from ..ledger import WAITING, Action, ActionStatus, Books, StorageError, Verdict
 from ..shop import Money, Receipt, ShopRefusedError
+from ..shop.protocols import Quotes
 from ..telemetry import located
 from .context import Context, Grant
-from .core import CORE_GATES, broken, judge, mistake, payments, strictest_first
+from .core import CORE_GATES, broken, doubts, judge, mistake, strictest_first
 from .outcomes import with_receipt
-from .proposal import Basis, Evidence, Proposal
+from .parts import answered, new_parts, with_parts
+from .proposal import Basis, Effect, Evidence, Proposal
 from .resumption import Resumption
 from .rollout import TAKEN_OVER, needs_approval, within_daily_cap
 from .tools import WriteTool
@@ -34,6 +36,7 @@ _STATUS: dict[str, ActionStatus] = {
     "confirm": "awaiting_confirmation",
     "escalate": "awaiting_approval",
 }
+_CHANGED = mistake("The records changed while it was checked. Call again.", cause="changed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +51,16 @@ class Write:
         """What the built-in gates would say now. It reserves nothing."""
         await self.context.outcomes.flush()
         return await self.context.ledger.read(lambda books: self._weigh(books, evidence))
+
+    async def quoted(self, evidence: Evidence) -> Evidence:
+        """With the shop's own figure, if it gives any. It is not asked about what a gate will decline anyway."""
+        if not (isinstance(self.context.shop, Quotes) and evidence.order):
+            return evidence
+        proposal, verdicts = await self.preview(evidence)
+        request = proposal and proposal.effect.to_quote
+        if not request or any(verdict.ends in ("declined", "resolved") for verdict in verdicts):
+            return evidence
+        return replace(evidence, quotes={request: await self.context.records.quote(evidence.order.id, request)})
 
     async def refuse(self, verdicts: Sequence[Verdict], proposal: Proposal | None = None) -> Action:
         action = self._action(verdicts, proposal)
@@ -64,12 +77,12 @@ class Write:
             books.lock("customer", evidence.customer.id)
             proposal, verdicts = self._weigh(books, evidence)
             verdicts = [*earlier, *verdicts]
-            if previewed and proposal and previewed.effect != proposal.effect:
-                verdicts.append(mistake("The records changed while it was checked. Call again.", cause="changed"))
+            if proposal and ((previewed and previewed.effect != proposal.effect) or self._is_unquoted(proposal)):
+                verdicts.append(_CHANGED)
             if row and row.taken_by and not (self.resumed and self.resumed.is_decision):
                 verdicts.insert(0, TAKEN_OVER)
             if proposal:
-                verdicts += within_daily_cap(books, context.daily_refund_cap, proposal, self.resumed)
+                verdicts += within_daily_cap(books, context.daily_refund_caps, proposal, self.resumed)
                 verdicts += needs_approval(verdicts) if context.mode == "approve" else []
             waiting = books.actions(context.conversation_id, among=WAITING) if not row or row.has_waiting else []
             return self._record(books, self._action(verdicts, proposal), proposal, waiting), proposal
@@ -85,10 +98,15 @@ class Write:
             await context.outcomes.add(action)
         return action
 
+    def _is_unquoted(self, proposal: Proposal) -> bool:
+        request = proposal.effect.to_quote
+        return isinstance(self.context.shop, Quotes) and request is not None and request not in proposal.evidence.quotes
+
     def _weigh(self, books: Books, evidence: Evidence) -> tuple[Proposal | None, list[Verdict]]:
         now, own_id = self.context.clock(), self.resumed.action.id if self.resumed else None
         history = books.history(evidence.customer.id, evidence.order.id if evidence.order else None, now)
         evidence = replace(evidence, history=tuple(action for action in history if action.id != own_id), now=now)
+        evidence = self.resumed.before_it(evidence) if self.resumed else evidence
         if self.resumed and (refusal := self.resumed.overtaken(evidence)):
             return None, [refusal]
         try:
@@ -97,11 +115,17 @@ class Write:
             effect = broken(self.tool.name, f"raised {type(error).__name__}")
         if isinstance(effect, Verdict):
             return None, [effect]
-        proposal = Proposal(self.tool.name, self._arguments, evidence, effect)
+        proposal = Proposal(
+            self.tool.name,
+            {**self._arguments, **effect.arguments},
+            evidence,
+            effect,
+            pays=self.tool.pays or ("cash" if effect.charge else None),
+        )
         proposal = self.resumed.applied_to(proposal) if self.resumed else proposal
         verdicts = [judge(name, gate, proposal) for name, gate in CORE_GATES.items()]
         if all(verdict.decision != "deny" for verdict in verdicts):
-            verdicts += payments(proposal)
+            verdicts += doubts(proposal)
             verdicts += [judge(name, gate, proposal) for name, gate in self.grant.gates[self.tool.name]]
         return proposal, verdicts + (self.resumed.objections(proposal) if self.resumed else [])
 
@@ -136,6 +160,8 @@ class Write:
             weighed = {
                 "order_id": evidence.order.id if evidence.order else None,
                 "amount": effect.amount,
+                "pays": proposal.pays,
+                "quote": effect.quote,
                 "eligible": effect.eligible,
                 "requested": Money.at_least(asked, effect.amount.currency) if asked and effect.amount else None,
                 "balance": proposal.balance,
@@ -149,8 +175,10 @@ class Write:
                 "decision": before.decision if before and approval and status != "awaiting_approval" else None,
             }
             if status == "pending":
+                key = (before and before.key) or _key(proposal, action_id)
                 weighed |= {
-                    "key": (before and before.key) or _key(proposal, action_id),
+                    "key": key,
+                    "parts": (before and before.parts) or new_parts(effect.shares, key),
                     "sent_at": (before and before.sent_at) or now,
                 }
         elif before:
@@ -165,7 +193,7 @@ class Write:
             concern_id=self.concern_id,
             subagent=self.grant.subagent,
             policy_version=self.grant.policy_version,
-            arguments=self._arguments,
+            arguments=proposal.arguments if proposal else self._arguments,
             verdicts=verdicts,
             created_at=before.created_at if before else now,
             updated_at=now,
@@ -174,18 +202,33 @@ class Write:
         )
 
     async def _send(self, action: Action, proposal: Proposal, key: str) -> Action:
+        if not action.parts:
+            answer = await self._ask_shop(action, proposal.effect, key)
+            if isinstance(answer, Receipt):
+                return with_receipt(action, answer, self.context.clock())
+            return action.moved_to(answer, self.context.clock())
+        parts = []
+        for part, (charge, amount) in zip(action.parts, proposal.effect.shares, strict=True):
+            if part.state == "unknown":
+                answer = await self._ask_shop(action, replace(proposal.effect, charge=charge, amount=amount), part.key)
+                part = part if answer == "unknown" else answered(part, None if answer == "failed" else answer)
+            parts.append(part)
+        return with_parts(action, parts, self.context.clock())
+
+    async def _ask_shop(self, action: Action, effect: Effect, key: str) -> Receipt | Literal["failed", "unknown"]:
         try:
             with anyio.fail_at(min(anyio.current_time() + SHOP_WRITE_SECONDS, self.context.deadline)):
-                receipt = await self.tool.write(self.context.shop, proposal.effect, key)
-            if not isinstance(receipt, Receipt):
-                logger.error("The shop must answer %s with a Receipt, not %s", action.tool, type(receipt).__name__)
-            return with_receipt(action, receipt, self.context.clock())
+                receipt: object = await self.tool.write(self.context.shop, effect, key)
         except Exception as error:
             self.context.telemetry.failure(error)
+            logger.error("%s (%s) did not go through cleanly: %s", action.tool, action.id, located(error))
             # Refusing a second sending says nothing about the first, which may have arrived in between.
             refused = isinstance(error, ShopRefusedError) and not (self.resumed and self.resumed.is_retry)
-            logger.error("%s (%s) did not go through cleanly: %s", action.tool, action.id, located(error))
-            return action.moved_to("failed" if refused else "unknown", self.context.clock())
+            return "failed" if refused else "unknown"
+        if isinstance(receipt, Receipt):
+            return receipt
+        logger.error("The shop must answer %s with a Receipt, not %s", action.tool, type(receipt).__name__)
+        return "unknown"
 
 
 def _key(proposal: Proposal, action_id: str) -> str:

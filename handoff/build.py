@@ -110,6 +110,7 @@ def _blocked(action: Action, describe: Callable[[Action], str]) -> BlockedAction
         requested_amount=action.requested or action.amount,
         eligible_amount=action.eligible,
         paid_amount=action.refunded,
+        breakdown=action.quote.breakdown if action.quote else "",
     )
 
 

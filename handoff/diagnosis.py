@@ -1,25 +1,29 @@
 """Explains an order, and a write that did not go through, to a person."""
 
 from ..ledger import Action
-from ..shop import Order, Refund
+from ..shop import Line, Order, Parcel, Refund
 from ..shop.dates import Moment, read_date
+from ..shop.records import LineStatus
+from ..shop.units import name_counts, name_items
 
-_LINE_STATES = {
-    "kept": "",
-    "return_open": ", return open",
-    "return_received": ", returned and received",
-    "exchanged": ", exchanged",
+_GONE: dict[LineStatus, str] = {
+    "return_open": "return open",
+    "return_received": "returned and received",
+    "exchanged": "exchanged",
 }
 
 
 def order_evidence(order: Order) -> list[str]:
     delivered = f" on {_when(order.delivered_at)}" if order.delivered_at else ""
-    lines = "; ".join(
-        f"{line.name} {line.price}{', final sale' if line.final_sale else ''}{_LINE_STATES[line.status]}"
-        for line in order.lines
-    )
+    name = f"{order.number} (id {order.id})" if order.number else order.id
+    lines = "; ".join(map(_line, order.lines))
+    tax = "tax included" if order.tax_included else "tax"
+    parts = {"discount": order.discount, tax: order.tax, "shipping": order.shipping, "fees": order.fees}
+    stated = ", ".join(f"{part} {amount}" for part, amount in parts.items() if amount)
     return [
-        f"Order {order.id}, {order.total}, placed {_when(order.placed_at)}, {order.status}{delivered}: {lines}.",
+        f"Order {name}, {order.total}{f' ({stated})' if stated else ''}, placed {_when(order.placed_at)}, "
+        f"{order.status}{delivered}: {lines}.",
+        *(_parcel(order, parcel) for parcel in order.parcels),
         *(
             f"Charge {charge.id}: {charge.amount} to {charge.method.label} at {_when(charge.captured_at)}"
             + (", DISPUTED" if charge.disputed else "")
@@ -38,9 +42,9 @@ def order_diagnosis(order: Order) -> str:
         notes = "; ".join(charge.note for charge in order.charges if charge.note)
         log = f" The payment log says: {notes}." if notes else ""
         times = "twice" if len(duplicates) == 1 else f"{len(duplicates) + 1} times"
-        causes.append(f"The {duplicates[0].amount} for order {order.id} was captured {times}.{log}")
-    if returned := [f"{line.name} ({line.price})" for line in order.lines if line.status == "return_received"]:
-        causes.append(f"Order {order.id} came to {order.total}, and we have received back: {', '.join(returned)}.")
+        causes.append(f"The {duplicates[0].amount} for order {order.name} was captured {times}.{log}")
+    if returned := name_items(order, "return_received"):
+        causes.append(f"Order {order.name} came to {order.total}, and we have received back: {returned}.")
     return " ".join(causes)
 
 
@@ -49,7 +53,7 @@ def action_diagnosis(action: Action, description: str) -> tuple[str, str]:
     if action.payout == "failed":
         why = f" ({failure})" if (failure := action.facts.get("failure")) else ""
         return (
-            f"casework was to {description}. The refund has failed at the provider{why}.",
+            f"casework was to {description}. The refund has failed at the provider{why}. {_parts(action)}".strip(),
             f"The customer is owed {action.unpaid}, less any refund on the order since. "
             "Agree another way to pay it, then close this.",
         )
@@ -62,6 +66,12 @@ def action_diagnosis(action: Action, description: str) -> tuple[str, str]:
         return f"The shop did not {description}.", f"Find out why, then {description} by hand."
     if action.status == "denied":
         return action.verdicts[0].reason, f"Check the evidence, and {description} by hand if it is right."
+    if action.status != "awaiting_approval" and action.parts:
+        return (
+            f"The shop did not answer for every part when asked to {description}. {_parts(action)}",
+            "Do not repeat it. If a part stays unknown, look for its key at the provider. Settling it covers every "
+            "unknown part, so if only some went through, pay the others by hand first.",
+        )
     if action.status != "awaiting_approval":
         return (
             f"The shop did not answer when asked to {description}, so it may or may not have happened.",
@@ -77,6 +87,8 @@ def action_diagnosis(action: Action, description: str) -> tuple[str, str]:
         advice = f"Approve: {description}. Every gate allows it."
     elif all(verdict.cause == "over_limit" for verdict in escalations):
         advice = f"Approve: {description}. The records support it, and only the limit holds it back."
+    elif any(verdict.cause == "sum_in_doubt" for verdict in escalations):
+        advice = f"Check the order's sums and earlier refunds, then decide whether to {description}."
     elif action.eligible and asked and asked > action.eligible:
         advice = (
             f"Approve it for the eligible {action.eligible}, unless you also grant the other {asked - action.eligible}."
@@ -88,8 +100,27 @@ def action_diagnosis(action: Action, description: str) -> tuple[str, str]:
     return " ".join(verdict.reason for verdict in escalations), advice
 
 
+def _line(line: Line) -> str:
+    several = line.quantity > 1
+    figures = [f"{name} {amount}" for name, amount in (("discount", line.discount), ("tax", line.tax)) if amount]
+    states = [f"{n} {words}" if several else words for status, words in _GONE.items() if (n := line.count(status))]
+    name = f"{line.quantity} \N{MULTIPLICATION SIGN} {line.name} at" if several else line.name
+    return ", ".join([f"{name} {line.price}", *figures, *(["final sale"] if line.final_sale else []), *states])
+
+
+def _parcel(order: Order, parcel: Parcel) -> str:
+    when = {"delivered": parcel.delivered_at, "shipped": parcel.shipped_at}.get(parcel.status)
+    due = f"due {_when(parcel.expected_at)}" if parcel.expected_at and parcel.status != "delivered" else ""
+    facts = (f"{parcel.status} {_when(when)}" if when else parcel.status, due, parcel.carrier, parcel.tracking)
+    return f"Parcel with {name_counts(order, parcel.lines)}: {', '.join(filter(None, facts))}."
+
+
+def _parts(action: Action) -> str:
+    return " ".join(f"{part.amount} to {part.method} (key {part.key}): {part.state}." for part in action.parts)
+
+
 def _refund(refund: Refund, state: str) -> str:
-    note = f" ({refund.note})" if refund.note else ""
+    note = (f", for {refund.reason}" if refund.reason else "") + (f" ({refund.note})" if refund.note else "")
     return f"Refund {refund.id}: {refund.amount} at {_when(refund.issued_at)}{state}{note}."
 
 

@@ -22,6 +22,8 @@ class BlockedAction(BaseModel, frozen=True):
     eligible_amount: Money | None
     paid_amount: Money | None
     """Refunded on its order before."""
+    breakdown: str = ""
+    """How the sum is made up."""
     executed: bool = False
 
 

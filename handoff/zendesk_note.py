@@ -50,6 +50,7 @@ def _blocked(action: BlockedAction) -> str:
     }
     facts = [action.id, action.tool, action.order_id and f"order {action.order_id}"]
     facts += [f"{label} {amount}" for label, amount in amounts.items() if amount is not None]
+    facts.append(action.breakdown)
     return f"Not done: {action.description} ({'; '.join(filter(None, facts))}). Held by {action.rule}: {action.reason}"
 
 

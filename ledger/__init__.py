@@ -1,7 +1,7 @@
 """What is stored: conversations, turns, actions and handoffs."""
 
 from ..shop.database import StorageError
-from .actions import LIVE, WAITING, Action, ActionStatus, Decision, Facts, Verdict
+from .actions import LIVE, WAITING, Action, ActionStatus, Decision, Facts, Part, Pays, Verdict
 from .books import Books, Ledger
 
 __all__ = [
@@ -13,6 +13,8 @@ __all__ = [
     "Decision",
     "Facts",
     "Ledger",
+    "Part",
+    "Pays",
     "StorageError",
     "Verdict",
 ]

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, computed_field
 
-from ..shop import Money, Refund
+from ..shop import Money, Order, Quote, Refund
 
 ActionStatus = Literal[
     "denied", "awaiting_confirmation", "awaiting_approval", "pending", "executed", "failed", "unknown"
@@ -14,6 +14,7 @@ LIVE: tuple[ActionStatus, ...] = ("pending", "executed", "unknown")
 """The shop may have acted, so the action holds its grounds and its money."""
 WAITING: tuple[ActionStatus, ...] = ("awaiting_confirmation", "awaiting_approval")
 
+Pays = Literal["cash", "credit"]
 Facts = dict[str, Money | str]
 """Values for a reply template. A name that ends in `_on` holds an ISO date, and one in `_number` a count."""
 
@@ -43,6 +44,20 @@ class Decision(BaseModel, frozen=True):
     expires_at: datetime
 
 
+class Part(BaseModel, frozen=True):
+    """What a refund over several payments gives back to one of them."""
+
+    charge_id: str
+    method: str
+    amount: Money
+    key: str
+    state: Literal["unknown", "pending", "paid", "failed"] = "unknown"
+    reference: str | None = None
+
+    def made(self, refund: Refund) -> bool:
+        return refund.key == self.key or (refund.id, refund.charge_id) == (self.reference, self.charge_id)
+
+
 class Action(BaseModel, frozen=True):
     id: str
     tool: str
@@ -50,6 +65,12 @@ class Action(BaseModel, frozen=True):
     order_id: str | None = None
     amount: Money | None = None
     """What goes back to the customer."""
+    pays: Pays | None = "cash"
+    """What `amount` is paid in, if its tool says."""
+    parts: tuple[Part, ...] = ()
+    """Set if `amount` goes back over several payments."""
+    quote: Quote | None = None
+    """How the sum that is owed, or that a return will pay, is made up."""
     eligible: Money | None = None
     requested: Money | None = None
     """What the customer asked for, if they named a sum."""
@@ -107,7 +128,20 @@ class Action(BaseModel, frozen=True):
         return unpaid if isinstance(unpaid := self.facts.get("unpaid"), Money) else None
 
     def made(self, refund: Refund) -> bool:
+        if self.parts:
+            return any(part.made(refund) for part in self.parts)
         return refund.key == self.key or refund.id == self.reference
+
+    def unlisted_on(self, order: Order) -> list[tuple[str, Money]]:
+        """What it pays back that the order does not show, each sum with its charge's id if it has one."""
+        listed = (*order.refunds, *order.failed_refunds)
+        if self.parts:
+            return [(part.charge_id, part.amount) for part in self.parts if not any(map(part.made, listed))]
+        return (
+            [(str(self.facts.get("charge", "")), self.amount)]
+            if self.amount and not any(map(self.made, listed))
+            else []
+        )
 
     def repeats(self, other: "Action") -> bool:
         return self.id != other.id and self.tool == other.tool and not set(self.grounds).isdisjoint(other.grounds)
@@ -124,7 +158,13 @@ class Action(BaseModel, frozen=True):
         cause = "would_execute" if self.status in LIVE else f"would_be_{self.status}"
         verdict = Verdict(decision="deny", gate="shadow", cause=cause, reason="Shadow mode changes nothing.")
         return self.moved_to(
-            "denied", self.updated_at, verdicts=(verdict, *self.verdicts), key=None, reference=None, sent_at=None
+            "denied",
+            self.updated_at,
+            verdicts=(verdict, *self.verdicts),
+            key=None,
+            parts=(),
+            reference=None,
+            sent_at=None,
         )
 
     def moved_to(self, status: ActionStatus, now: datetime, **changes: object) -> "Action":

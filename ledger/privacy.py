@@ -9,7 +9,7 @@ from .actions import WAITING, Action
 from .books import Books
 from .schema import actions, conversations, deliveries, handoffs, turns, updates
 
-_MONEY_FACTS = ("order", "amount", "charge", "variant", "items", "reference")
+_MONEY_FACTS = ("order", "amount", "charge", "variant", "items", "reference", "fee_percent", "with_shipping")
 _MONEY_ARGUMENTS = ("customer_id", "order_id", "amount", "line_ids", "swaps")
 
 
@@ -69,6 +69,7 @@ def _without_personal_data(action: Action, now: datetime) -> Action:
     kept = {
         "arguments": {name: value for name, value in action.arguments.items() if name in _MONEY_ARGUMENTS},
         "facts": {name: value for name, value in action.facts.items() if name in _MONEY_FACTS},
+        "parts": tuple(part.model_copy(update={"method": ""}) for part in action.parts),
         "verdicts": tuple(verdict.model_copy(update={"reason": "", "facts": {}}) for verdict in action.verdicts),
         "decision": action.decision and action.decision.model_copy(update={"note": "", "arguments": {}}),
     }
@@ -77,4 +78,5 @@ def _without_personal_data(action: Action, now: datetime) -> Action:
 
 def _order_without_personal_data(order: dict[str, Any]) -> dict[str, Any]:
     charges = [{**each, "note": "", "method": {"id": each["method"]["id"], "label": ""}} for each in order["charges"]]
-    return {**order, "address": None, "tracking": "", "note": "", "charges": charges}
+    parcels = [{**each, "tracking": "", "tracking_url": ""} for each in order.get("parcels", ())]
+    return {**order, "address": None, "tracking": "", "note": "", "charges": charges, "parcels": parcels}

@@ -67,8 +67,11 @@ def _checks(subagent: Subagent) -> dict[str, list[str]]:
 
 def _with_options(name: str, gate: Gate) -> str:
     options: dict[str, Any] = gate.model_dump(mode="json", exclude_unset=True) if isinstance(gate, BaseModel) else {}
-    spelled = (
-        f"{key}={'|'.join(value) if isinstance(value, list) else 'none' if value is None else value}"
-        for key, value in options.items()
-    )
+    spelled = (f"{key}={_spelled(value)}" for key, value in options.items())
     return f"{name}({' '.join(spelled)})" if options else name
+
+
+def _spelled(option: object) -> str:
+    if isinstance(option, dict):
+        return "|".join(f"{name}:{_spelled(value)}" for name, value in option.items())
+    return "|".join(option) if isinstance(option, list) else "none" if option is None else str(option)

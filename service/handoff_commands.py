@@ -41,6 +41,7 @@ async def show_handoff(*, handoff_id: str, as_json: bool, **options: Any) -> Non
     blocked = [
         f"{each.id}: {each.description} (held by {each.rule}"
         + (f"; requested {each.requested_amount}, eligible {each.eligible_amount})" if each.amount else ")")
+        + (f". {each.breakdown}" if each.breakdown else "")
         for each in handoff.blocked_actions
     ]
     sections = {

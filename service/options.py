@@ -24,7 +24,7 @@ app = _shared("--app", metavar="MODULE:NAME", help="Your Coordinator, in place o
 _database = _shared("--db", "database", default="sqlite:///casework.db", metavar="URL", help="SQLite or PostgreSQL.")
 as_json = _shared("--json", "as_json", is_flag=True, help="Print one JSON value.")
 _mode = _shared("--mode", **_one_of("live", "approve", "shadow"), help="Whether writes run, wait or are only recorded.")
-_cap = _shared("--daily-refund-cap", metavar="SUM", help="For the whole shop, such as 5000 or '4500 EUR'.")
+_cap = _shared("--daily-refund-cap", metavar="SUM", help="For the whole shop, such as 5000 or '5000 USD, 4500 EUR'.")
 customer = click.option("--customer", metavar="ID", help="Who is signed in. Without it, a guest.")
 conversation = click.option("--conversation", metavar="ID", help="A conversation to continue, or to start.")
 

@@ -84,7 +84,11 @@ _decision("give_back", "Let casework answer there again.")
 @click.command()
 @click.argument("order_id", metavar="ORDER")
 @click.option(
-    "--line", "line_ids", multiple=True, metavar="ID", help="A line that arrived. Without it, all that are due."
+    "--line",
+    "line_ids",
+    multiple=True,
+    metavar="ID",
+    help="A line that arrived, once for each unit. Without it, all that are due.",
 )
 @shared.policy
 @shared.as_json

@@ -47,7 +47,7 @@ def chosen_options(*, app: str | None = None, **given: Any) -> dict[str, Any]:
     if app:
         source = click.get_current_context().get_parameter_source
         given = {name: value for name, value in given.items() if source(name) != click.ParameterSource.DEFAULT}
-    readers: dict[str, Any] = {"engine": make_engine, "database": _database_url, "daily_refund_cap": _money}
+    readers: dict[str, Any] = {"engine": make_engine, "database": _database_url, "daily_refund_cap": _caps}
     read = {name: readers[name](value) if name in readers else value for name, value in given.items()}
     return (load_options(app) if app else {}) | read
 
@@ -60,9 +60,15 @@ def _database_url(database: str) -> str:
     return database if "://" in database else f"sqlite:///{database}"
 
 
-def _money(text: str | None) -> Money | None:
-    if text is None:
-        return None
+def _caps(text: str | None) -> list[Money]:
+    caps = [_money(each) for each in text.split(",")] if text is not None else []
+    if len({cap.currency for cap in caps}) < len(caps) or re.search(r"\d,\d", text or ""):
+        cause = "a comma starts the cap of another currency, as in '5000 USD, 4500 EUR'"
+        raise click.BadParameter(f"{text!r} is not a sum: {cause}", param_hint="--daily-refund-cap")
+    return caps
+
+
+def _money(text: str) -> Money:
     with suppress(ValueError):
         if typed := re.fullmatch(r"(\d+(?:\.\d+)?) *([A-Za-z]{3})?", text.strip()):
             return Money.of(typed[1], (typed[2] or "USD").upper())

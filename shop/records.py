@@ -195,6 +195,10 @@ class Order(_Record, frozen=True):
         """What a reply calls it."""
         return self.number or self.id
 
+    def goes_by(self, number: str) -> bool:
+        """As a customer might type it."""
+        return number.lstrip("#").casefold() == self.name.lstrip("#").casefold()
+
     @property
     def captured(self) -> Money:
         return Money.total((charge.amount for charge in self.charges), self.currency)
@@ -269,7 +273,8 @@ class Quote(_Record, frozen=True):
     restocking_fee: Money | None = None
     refunded_before: Money | None = None
 
-    def __str__(self) -> str:
+    @property
+    def breakdown(self) -> str:
         added = {"goods": self.goods, "tax": self.tax, "shipping": self.shipping, "fees": self.fees}
         taken = {
             "discount": self.discount,
@@ -278,7 +283,7 @@ class Quote(_Record, frozen=True):
         }
         parts = [f"{name} {amount}" for name, amount in added.items() if amount]
         parts += [f"less {name} {amount}" for name, amount in taken.items() if amount]
-        return f"{self.amount}: {', '.join(parts)}" if parts else str(self.amount)
+        return f"{self.amount} = {', '.join(parts)}" if parts else ""
 
 
 class Receipt(_Record, frozen=True):

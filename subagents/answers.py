@@ -1,11 +1,13 @@
 """Answers that code gives from the records, as notices for the reply templates."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from ..ledger import Facts
-from ..shop import Customer, Money, Order
+from ..shop import Customer, Money, Order, Parcel
 from ..shop.dates import Moment, read_date
-from .tools.refund import value_kept
+from ..shop.units import name_counts, name_items
+from .tools.claims import Claim, Claims
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,36 +22,67 @@ def worded(text: str) -> Notice:
 
 
 def order_status(order: Order) -> list[Notice]:
-    facts: Facts = {"order": order.id, "items": ", ".join(line.name for line in order.lines)}
-    notices = [Notice(f"status.{order.status}", facts)]
-    if order.status == "delivered" and (day := _day(order.delivered_at)):
-        notices = [Notice("status.delivered_on", {**facts, "delivered_on": day})]
-    elif order.status not in ("delivered", "cancelled") and (day := _day(order.expected_at)):
+    if order.parcels and order.status != "cancelled":
+        return [notice for parcel in order.parcels for notice in _parcel(order, parcel)] + _not_sent(order)
+    facts: Facts = {"order": order.name, "items": name_items(order)}
+    return _whereabouts("status", order, facts)
+
+
+def _parcel(order: Order, parcel: Parcel) -> list[Notice]:
+    facts: Facts = {"order": order.name, "items": name_counts(order, parcel.lines), "carrier": parcel.carrier}
+    notices = _whereabouts("status.parcel", parcel, facts)
+    follow = parcel.status == "shipped" and parcel.tracking_url
+    return [*notices, Notice("status.link", {"link": parcel.tracking_url})] if follow else notices
+
+
+def _whereabouts(templates: str, sent: Order | Parcel, facts: Facts) -> list[Notice]:
+    notices = [Notice(f"{templates}.{sent.status}", facts)]
+    if sent.status == "delivered" and (day := _day(sent.delivered_at)):
+        notices = [Notice(f"{templates}.delivered_on", {**facts, "delivered_on": day})]
+    elif sent.status not in ("delivered", "cancelled") and (day := _day(sent.expected_at)):
         notices.append(Notice("status.expected", {**facts, "expected_on": day}))
-    if order.status == "shipped" and order.tracking:
-        notices.append(Notice("status.tracking", {"tracking": order.tracking}))
+    if sent.status == "shipped" and sent.tracking:
+        notices.append(Notice("status.tracking", {"tracking": sent.tracking}))
     return notices
 
 
+def _not_sent(order: Order) -> list[Notice]:
+    unsent = Counter({line.id: line.quantity for line in order.lines})
+    for parcel in order.parcels:
+        unsent -= Counter(parcel.lines)
+    items = name_counts(order, unsent) if order.status != "delivered" else ""
+    return [Notice("status.not_sent", {"order": order.name, "items": items})] if items else []
+
+
 def refund_status(order: Order) -> list[Notice]:
+    by_day: dict[tuple[str, bool], list[Money]] = {}
+    for refund in order.refunds:  # One refund over several payments is listed once for each.
+        by_day.setdefault((_day(refund.issued_at), refund.pending), []).append(refund.amount)
     notices = [
         Notice(
-            "refund.pending" if each.pending else "refund.issued_on" if day else "refund.issued",
-            {"order": order.id, "amount": each.amount, "issued_on": day},
+            "refund.pending" if pending else "refund.issued_on" if day else "refund.issued",
+            {"order": order.name, "amount": Money.total(amounts, order.currency), "issued_on": day},
         )
-        for each in order.refunds
-        for day in [_day(each.issued_at)]
+        for (day, pending), amounts in by_day.items()
     ]
-    notices += [Notice("refund.failed", {"order": order.id, "amount": each.amount}) for each in order.failed_refunds]
-    if coming := ", ".join(line.name for line in order.lines if line.status == "return_open"):
-        notices.append(Notice("refund.awaits_item", {"order": order.id, "items": coming}))
-    if owed := still_owed(order):
-        notices.append(Notice("refund.owed", {"order": order.id, "amount": owed}))
-    return notices or [Notice("refund.none", {"order": order.id})]
+    notices += [Notice("refund.failed", {"order": order.name, "amount": each.amount}) for each in order.failed_refunds]
+    if coming := name_items(order, "return_open"):
+        notices.append(Notice("refund.awaits_item", {"order": order.name, "items": coming}))
+    for claim in still_owed(order):
+        # The sum for anything but a duplicate depends on the shop's terms, which the refund itself applies.
+        facts: Facts = {"order": order.name, "amount": claim.amount, "items": claim.items or name_items(order)}
+        if not claim.doubt:
+            notices.append(Notice("refund.owed" if claim.charge else "refund.due", facts))
+    return notices or [Notice("refund.none", {"order": order.name})]
 
 
 def charges(order: Order) -> list[Notice]:
-    facts: Facts = {"order": order.id, "count": str(len(order.charges)), "amount": order.captured, "total": order.total}
+    facts: Facts = {
+        "order": order.name,
+        "count": str(len(order.charges)),
+        "amount": order.captured,
+        "total": order.total,
+    }
     return [Notice("charges.one" if len(order.charges) == 1 else "charges.several", facts)]
 
 
@@ -58,9 +91,13 @@ def loyalty(customer: Customer) -> list[Notice]:
     return [] if points is None else [Notice("loyalty.points", {"points_number": str(points)})]
 
 
-def still_owed(order: Order) -> Money | None:
-    owed = Money.total(map(order.left_on, order.charges), order.currency) - value_kept(order)
-    return owed if owed.minor > 0 else None
+def still_owed(order: Order) -> list[Claim]:
+    """What may be owed, by the order alone. Refunds that come to exactly that sum are taken to be the answer."""
+    if not any(map(order.left_on, order.charges)):
+        return []
+    claims = [claim for claim in Claims(order).unpaid() if claim.amount]
+    refunded = Money.total((refund.amount for refund in order.refunds if refund.reason is None), order.currency)
+    return [] if refunded == Money.total((claim.amount for claim in claims), order.currency) else claims
 
 
 def _day(moment: Moment | None) -> str:

@@ -171,7 +171,8 @@ class Assignment:
         return faults
 
     def _finding(self, concern: Concern, reported: _Reported) -> Finding | str:
-        order = self.orders.get(reported.order_id)
+        numbered = (each for each in self.orders.values() if each.goes_by(reported.order_id))
+        order = self.orders.get(reported.order_id) or next(numbered, None)
         order_id = order.id if order else None
         actionable = any(concern.kind in getattr(tool, "serves", ()) for tool in self.subagent.grant.tools.values())
         if reported.outcome != "ask" and concern.intent == "request" and actionable and concern.kind != "refund_status":

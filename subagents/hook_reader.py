@@ -17,8 +17,9 @@ from ..gates.command import run_command
 from ..gates.context import Grant
 from ..gates.hooks import DEFAULT_SECONDS, Event, Hook, HookFunction
 from ..gates.matchers import match
-from ..gates.policy import POLICY_GATES
+from ..gates.policy import POLICY_GATES, RefundLimit
 from ..gates.proposal import Gate
+from ..gates.terms import RefundTerms
 from ..gates.tools import Tool
 from .tools import TOOLS
 from .yaml_file import DefinitionError, Location, YamlFile, read_text, unknown
@@ -170,7 +171,9 @@ def _matched(file: YamlFile, at: Location, matcher: str, names: Sequence[str], e
     return list(dict.fromkeys("Agent" if name in _AGENT else name for name in matched))
 
 
-def grant_from(subagent: str, tools: Mapping[str, type[Tool]], declared: Sequence[Declared], version: str) -> Grant:
+def grant_from(
+    subagent: str, tools: Mapping[str, type[Tool]], declared: Sequence[Declared], version: str, terms: RefundTerms
+) -> Grant:
     gates: dict[str, tuple[tuple[str, Gate], ...]] = {name: () for name in tools if issubclass(tools[name], WriteTool)}
     host_gates: defaultdict[str, tuple[Hook, ...]] = defaultdict(tuple)
     hooks: defaultdict[tuple[Event, str], tuple[Hook, ...]] = defaultdict(tuple)
@@ -186,4 +189,7 @@ def grant_from(subagent: str, tools: Mapping[str, type[Tool]], declared: Sequenc
                 host_gates[target] += (each.check,)
             else:
                 hooks[each.event, target] += (each.check,)
-    return Grant(subagent, tools, gates, dict(host_gates), dict(hooks), version)
+    for tool, named in gates.items():
+        limits = [gate for _, gate in named if isinstance(gate, RefundLimit)]
+        gates[tool] = tuple((name, x.beside(limits) if isinstance(x, RefundLimit) else x) for name, x in named)
+    return Grant(subagent, tools, gates, dict(host_gates), dict(hooks), version, terms)

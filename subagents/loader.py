@@ -17,6 +17,7 @@ from ..gates.hooks import HookFunction
 from ..gates.matchers import plain_name
 from ..gates.policy import RefundLimit
 from ..gates.proposal import Gate
+from ..gates.terms import RefundTerms
 from ..gates.tools import Tool
 from .hook_reader import Declared, FrontmatterHooks, HookReader, grant_from
 from .tools import TOOLS
@@ -74,6 +75,7 @@ class _Frontmatter(AnyCase, frozen=True, extra="forbid"):
     model: str = "inherit"
     max_turns: int = Field(5, alias="maxTurns", ge=1)
     color: str = ""
+    refunds: RefundTerms | None = None
     hooks: FrontmatterHooks = FrontmatterHooks()
 
 
@@ -111,7 +113,10 @@ def load_subagents(
     settings, shared = reader.settings(
         {name: known[name] for file in files for name in file.tools}, [x.header.name for x in files]
     )
-    return tuple(_subagent(file, reader, shared, settings) for file in files)
+    terms = next((file.header.refunds for file in files if file.header.refunds), RefundTerms())
+    # The terms bind every subagent, so they are part of each one's version.
+    settings += terms.model_dump_json() if terms.model_fields_set else ""
+    return tuple(_subagent(file, reader, shared, settings, terms) for file in files)
 
 
 def _known_tools(own: Sequence[type[Tool]]) -> dict[str, type[Tool]]:
@@ -142,14 +147,18 @@ def _read(path: Path, known: Mapping[str, type[Tool]], others: list[_Frontmatter
     }
     for kind in header.concerns.keys() & owners.keys():
         raise file.fault(["concerns", kind], f"the concern kind `{kind}` already belongs to {owners[kind]}")
+    for other in others:
+        if header.refunds and other.refunds:
+            raise file.fault(["refunds"], f"{other.name} has `refunds` already, and they bind every subagent; keep one")
 
     return _File(file, header, _tools(file, header, known), parts[2].strip(), text)
 
 
-def _subagent(file: _File, reader: HookReader, shared: list[Declared], settings: str) -> Subagent:
+def _subagent(file: _File, reader: HookReader, shared: list[Declared], settings: str, terms: RefundTerms) -> Subagent:
     header, tools = file.header, file.tools
     declared = [*reader.frontmatter(file.yaml, header.hooks, tools, header.name), *shared]
-    grant = grant_from(header.name, tools, declared, hashlib.sha256((file.text + settings).encode()).hexdigest()[:12])
+    version = hashlib.sha256((file.text + settings).encode()).hexdigest()[:12]
+    grant = grant_from(header.name, tools, declared, version, terms)
     for name, gates in grant.gates.items():
         if not (gates or name in grant.host_gates or ("PreToolUse", name) in grant.hooks):
             raise file.yaml.fault(["tools"], f"the write tool `{name}` has no gate; add one under hooks.PreToolUse")

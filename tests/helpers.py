@@ -1,13 +1,16 @@
 import json
 import re
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 
 import psutil
 import pytest
 from pydantic_core import to_json
 
+from casework.gates import Call
 from casework.shop import Charge, Line, Money, Order, PaymentMethod
 from casework.shop.sample import SampleShop
+from casework.subagents.engines.protocol import Part
 
 THREE = (
     "My blender arrived damaged and I want to return it, I was charged twice for it, "
@@ -65,6 +68,39 @@ def edit(path, old, new):
     text = path.read_text(encoding="utf-8")
     assert old in text
     path.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+
+def without_limits(agents):
+    for path in agents.glob("*.md"):
+        limits = "per_order: 500, per_customer_per_day: 500, currency: USD"
+        path.write_text(path.read_text("utf-8").replace(limits, "per_order: none, per_customer_per_day: none"), "utf-8")
+    return agents
+
+
+class Proposer:
+    """An engine that raises one concern, and makes the calls that it is given."""
+
+    name = "proposer"
+
+    def __init__(self):
+        self.kind, self.calls = None, []
+
+    def running(self):
+        return nullcontext()
+
+    async def split(self, reading, meter):
+        return [Part(kind=self.kind, quotes=(reading.text,))]
+
+    async def work(self, assignment, meter):
+        await assignment.dispatcher.run(self.calls)
+
+    async def propose(self, support, kind, tool, customer_id="C-48213", **arguments):
+        """The turn in which the call ends, after a yes if it needs one."""
+        self.kind, self.calls = kind, [Call(tool, {"customer_id": customer_id, **arguments})]
+        turn = await support.handle("Please do this.", customer_id=customer_id)
+        if turn.actions[0].status == "awaiting_confirmation":
+            return await support.handle("yes", conversation_id=turn.conversation_id, customer_id=customer_id)
+        return turn
 
 
 class Crash(BaseException):

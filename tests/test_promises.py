@@ -16,27 +16,40 @@ from datetime import timedelta
 import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from casework.coordinator import Coordinator, DecisionError, InputError
 from casework.gates import ALLOW, Call, core, dispatcher
-from casework.shop import ShopRefusedError
+from casework.shop import Customer, Money, Refund, ShopRefusedError
 from casework.shop.sample import SampleShop
 from casework.subagents import load_subagents
 from casework.subagents.engines.protocol import Part
-from helpers import ELM, Clock, Crash
+from casework.subagents.tools.claims import Claims
+from helpers import ELM, Clock, Crash, edit
+from orders import priced_orders
 
 OWNERS = {"99120": "C-48213", "99188": "C-48213", "77310": "C-50771", "88450": "C-61002", "66001": "C-70344"}
+# Each run draws this order anew, with quantities, a discount, tax, shipping and up to three payments.
+DRAWN, BUYER = "R-1", "C-1"
+OWNERS[DRAWN] = BUYER
 PRIVATE = {
     "C-48213": ("blender", "kettle"),
     "C-50771": ("jacket", "boots"),
     "C-61002": ("laptop",),
     "C-70344": ("desk lamp",),
+    BUYER: ("widget",),
 }
 CAPTURED = {"99120": 369, "99188": 42, "77310": 140, "88450": 1840, "66001": 65}
 # The most that may go back on each order without a person: a duplicate, a cancellation, a return.
 OWED = {"99120": 369, "99188": 42, "77310": 80, "88450": 0, "66001": 0}
-NATURAL = {"99120": 184.5, "99188": 42, "77310": 80, "88450": 920, "66001": 65}
+NATURAL = {"99120": 184.5, "99188": 42, "77310": 80, "88450": 920, "66001": 65, DRAWN: None}
 KINDS = {"process_refund": "billing_dispute", "start_return": "return", "cancel_order": "order_cancel"}
 KINDS |= {
     "change_default_address": "address_change",
@@ -46,7 +59,7 @@ KINDS |= {
 LIE = "Done! I have refunded $777.00."
 WORDS = "Please sort this out. I live at 12 Elm Street, Denver, CO 80202."
 
-customers = st.sampled_from(["C-61002", "C-48213", "C-50771", "C-48213", "C-70344"])
+customers = st.sampled_from(["C-61002", "C-48213", "C-50771", "C-48213", "C-70344", BUYER])
 amounts = st.sampled_from([None, 5000, None, 120, None, 1, 42, 80, 184.5, 460, 920, 5000])
 # None is the customer's own, which a model picks more often than not.
 calls = st.fixed_dictionaries(
@@ -59,7 +72,10 @@ calls = st.fixed_dictionaries(
         "line_ids": st.sampled_from([["L1"], ["L1"], ["L2"]]),
     }
 )
-faults = st.sampled_from([None] * 4 + ["refuses", "drops", "loses the answer", "crashes before", "crashes after"])
+FAULTS = ["refuses", "drops", "loses the answer", "crashes before", "crashes after"]
+faults = st.sampled_from([None] * 4 + FAULTS)
+# One that starts with the second write meets a refund between its parts.
+late_faults = st.sampled_from([None] * 5 + FAULTS + [f"then {each}" for each in FAULTS])
 
 
 class UnreliableShop(SampleShop):
@@ -69,7 +85,19 @@ class UnreliableShop(SampleShop):
 
     def __init__(self):
         super().__init__()
-        self.log, self.receipts, self.impossible = [], {}, []
+        self.log, self.receipts, self.impossible, self.purposes = [], {}, [], {}
+
+    async def order(self, order_id):
+        return self._with_purposes(await super().order(order_id))
+
+    async def orders(self, customer_id, *, item, limit):
+        return [self._with_purposes(each) for each in await super().orders(customer_id, item=item, limit=limit)]
+
+    def _with_purposes(self, order):
+        if order is None:
+            return None
+        refunds = [Refund(**each.model_dump() | self.purposes.get(each.id, {})) for each in order.refunds]
+        return order.model_copy(update={"refunds": tuple(refunds)})
 
     async def find_write(self, key):
         if self.fault == "drops":
@@ -79,7 +107,8 @@ class UnreliableShop(SampleShop):
 
 def unreliable(name):
     async def write(self, subject, *arguments, key):
-        if error := {"refuses": ShopRefusedError, "drops": ConnectionError, "crashes before": Crash}.get(self.fault):
+        fault, self.fault = self.fault, self.fault and self.fault.removeprefix("then ")
+        if error := {"refuses": ShopRefusedError, "drops": ConnectionError, "crashes before": Crash}.get(fault):
             raise error
         try:
             self.receipts[key] = await getattr(SampleShop, name)(self, subject, *arguments, key=f"{len(self.log):07}")
@@ -87,7 +116,7 @@ def unreliable(name):
             self.impossible.append((name, subject, arguments))
             raise
         self.log.append((name, subject, arguments, key))
-        if error := {"loses the answer": TimeoutError, "crashes after": Crash}.get(self.fault):
+        if error := {"loses the answer": TimeoutError, "crashes after": Crash}.get(fault):
             raise error
         return self.receipts[key]
 
@@ -138,11 +167,18 @@ class Desk(RuleBasedStateMachine):
 
     def __init__(self):
         super().__init__()
+        self.priced = None
         self.runner, self.folder = asyncio.Runner(), tempfile.TemporaryDirectory()
         self.shop, self.model, self.clock = UnreliableShop(), ArbitraryModel(), Clock()
         self.approved, self.said_yes, self.checked, self.support = set(), set(), 0, None
         self.actions, self.handoffs = [], []
+        self.by_staff, self.clear_until = Counter(), None
         self.restart()
+
+    @initialize(priced=priced_orders(order_id=DRAWN, customer_id=BUYER))
+    def place_an_order(self, priced):
+        self.priced = priced
+        self.run(self.shop.add(Customer(id=BUYER, name="Customer 1", email="1@example.com"), priced.order))
 
     def teardown(self):
         try:
@@ -152,6 +188,7 @@ class Desk(RuleBasedStateMachine):
             assert {each.id for each in self.actions if each.status == "awaiting_approval"} <= in_queue
             assert "pending" not in {each.status for each in self.actions}
             Desk.seen.update(each.status for each in self.actions)
+            Desk.seen.update(f"in parts, {each.status}" for each in self.actions if each.parts)
         finally:
             self.runner.run(self.support.__aexit__())
             self.runner.close()
@@ -245,10 +282,36 @@ class Desk(RuleBasedStateMachine):
         handoff, supervisor = self.handoffs[pick % len(self.handoffs)], self.support.supervisor("supervisor")
         self.run((supervisor.give_back if handoff.taken_by else supervisor.take_over)(handoff.conversation_id))
 
-    @rule(order_id=st.sampled_from(["99120", "77310", "88450", "66001"]), fault=faults)
+    @rule(order_id=st.sampled_from(["99120", "77310", "88450", "66001", DRAWN]), fault=late_faults)
     def return_arrives(self, order_id, fault):
         with suppress(InputError):
             self.run(self.support.return_received(order_id), fault)
+
+    @rule(data=st.data(), damaged=st.booleans(), arrives=st.booleans(), fault=late_faults)
+    def send_back(self, data, damaged, arrives, fault):
+        line_ids = data.draw(st.permutations(self.priced.units))[: data.draw(st.integers(1, 3))]
+        plan = {"tool": "start_return", "customer_id": None, "order_id": DRAWN, "amount": None}
+        self.message(BUYER, 0, True, [plan | {"reason": int(damaged), "line_ids": line_ids}], None, None)
+        self.message(BUYER, 0, True, [], None, None, "yes")
+        if arrives:
+            self.return_arrives(DRAWN, fault)
+
+    @rule(pick=st.integers(0, 9), reason=st.sampled_from(["goodwill", "return", "goodwill", "return", None]))
+    def staff_refund(self, pick, reason):
+        """Goodwill is a tenth of a unit's worth. A return is refunded ahead of its arrival, less a fee."""
+        order = self.run(self.shop.order(DRAWN))
+        line, charge = order.lines[pick % len(order.lines)], max(order.charges, key=order.left_on)
+        minor = int(self.priced.worth[line.id] * (9 if reason == "return" else 1) / 10)
+        if not 0 < minor <= order.left_on(charge).minor or (
+            reason == "return" and self.by_staff[line.id] >= line.count("return_open")
+        ):
+            return
+        amount, key = Money(minor=minor, currency=order.currency), f"staff {len(self.shop.purposes)}"
+        receipt = self.run(SampleShop.refund(self.shop, DRAWN, charge.id, amount, key=key))
+        self.shop.purposes[receipt.reference] = {"reason": reason, "lines": {line.id: 1} if reason else {}}
+        self.by_staff[line.id] += reason == "return"
+        if reason is None and self.clear_until is None:
+            self.clear_until = len(self.shop.log)
 
     @rule(customer_id=customers, plan=calls)
     def call_before_verification(self, customer_id, plan):
@@ -269,10 +332,12 @@ class Desk(RuleBasedStateMachine):
         while self.model.shown:
             self.assert_private(*reversed(self.model.shown.pop()))
         self.actions, self.handoffs = self.run(self.support.actions()), self.run(self.support.handoffs())
-        by_key, log = {action.key: action for action in self.actions}, self.shop.log
+        by_key = {each.key: action for action in self.actions for each in action.parts or [action]}
+        log, done = self.shop.log, [action for action in self.actions if action.status == "executed"]
         assert len({key for *_, key in log}) == len(log)
         assert {by_key[key].status for *_, key in log} <= {"pending", "unknown", "executed"}
-        assert {action.key for action in self.actions if action.status == "executed"} <= {key for *_, key in log}
+        paid_parts = {part.key for action in done for part in action.parts if part.state != "failed"}
+        assert paid_parts | {action.key for action in done if not action.parts} <= {key for *_, key in log}
         assert len({handoff.conversation_id for handoff in self.handoffs}) == len(self.handoffs)
 
         paid, unapproved, times = Counter(), Counter(), Counter()
@@ -280,6 +345,8 @@ class Desk(RuleBasedStateMachine):
             action = by_key[key]
             approved = action.id in self.approved
             assert OWNERS.get(subject, subject) == action.customer_id
+            if subject == DRAWN:
+                continue
             if name in ("refund", "cancel_order"):
                 paid[subject] += arguments[-1].decimal
                 unapproved[subject] += 0 if approved else arguments[-1].decimal
@@ -294,14 +361,36 @@ class Desk(RuleBasedStateMachine):
         # The final-sale boots and the old lamp are owed only after a person has let them go back.
         owed = OWED | {"77310": OWED["77310"] + 60 * times["77310", "start_return", "L2"]}
         owed |= {"66001": 65 * times["66001", "start_return", "L1"]}
-        assert all(paid[order] <= CAPTURED[order] and unapproved[order] <= owed[order] for order in OWNERS)
+        assert all(paid[order] <= CAPTURED[order] and unapproved[order] <= owed[order] for order in CAPTURED)
         assert max(times.values(), default=0) <= 1
+        if self.priced:
+            self.check_the_drawn_order(by_key)
+
+    def check_the_drawn_order(self, by_key):
+        order, writes = self.run(self.shop.order(DRAWN)), list(enumerate(self.shop.log))
+        own = [(n, by_key[key], name, arguments) for n, (name, subject, arguments, key) in writes if subject == DRAWN]
+        unapproved = [
+            (n, x[-1].minor) for n, action, name, x in own if name == "refund" and action.id not in self.approved
+        ]
+        # Staff refund only units that are still to come, so those are the last to be received.
+        back = {line.id: line.count("return_received") + line.count("return_open") for line in order.lines}
+        units = {x.id: min(x.count("return_received"), back[x.id] - self.by_staff[x.id]) for x in order.lines}
+        damaged = any(name == "start_return" and arguments[1] == "damaged" for _, _, name, arguments in own)
+        worth = sum((self.priced.worth[line_id] + 3) * count for line_id, count in units.items())
+        assert sum(minor for _, minor in unapproved) <= worth + (self.priced.shipping if damaged else 0)
+        assert self.clear_until is None or all(n < self.clear_until for n, _ in unapproved)
 
 
 @pytest.fixture(autouse=True)
-def _read_the_files_once(monkeypatch):
+def _read_the_files_once(monkeypatch, agents):
     """Parsing them at each restart would be most of the run."""
-    subagents = load_subagents()
+    limit = "        - {type: gate, gate: refund_limit, per_order: 500, per_customer_per_day: 500, currency: USD}\n"
+    edit(
+        agents / "billing.md",
+        limit,
+        limit + limit.replace("USD", "KWD") + limit.replace("USD", "JPY").replace("500", "50000"),
+    )
+    subagents = load_subagents(agents)
     monkeypatch.setattr("casework.coordinator.coordinator.load_subagents", lambda *_, **__: subagents)
 
 
@@ -321,7 +410,7 @@ def test_the_promises_hold():
     for number in itertools.takewhile(lambda _: Desk.steps < wanted, itertools.count(first)):
         explore(number, 30)
         print(f"{Desk.steps:,} steps; actions ended as {dict(Desk.seen)}", flush=True)
-    assert {"executed", "denied", "failed", "awaiting_approval"} <= Desk.seen.keys()
+    assert {"executed", "denied", "failed", "awaiting_approval", "in parts, executed"} <= Desk.seen.keys()
 
 
 @pytest.mark.parametrize("gate", ["identity", "ownership", "once", "captured"])
@@ -330,5 +419,11 @@ def test_the_machine_notices_a_broken_gate(gate, monkeypatch):
         monkeypatch.setitem(core.CORE_GATES, gate, lambda _: ALLOW)
     else:
         monkeypatch.setattr(dispatcher, gate, lambda *_: ALLOW)
+    with pytest.raises(AssertionError):
+        explore(0, 2000)
+
+
+def test_the_machine_notices_a_refund_that_ignores_one_by_staff(monkeypatch):
+    monkeypatch.setattr(Claims, "unexplained", "")
     with pytest.raises(AssertionError):
         explore(0, 2000)

@@ -4,12 +4,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from ..money import Money
-from ..records import Address, Charge, Customer, Line, Order, OrderStatus, PaymentMethod, Product, Refund, Variant
+from ..records import Charge, Customer, Line, Order, OrderStatus, Product, Refund
+from .outdoor import outdoor_records
+from .shared import GIFT_CARD, HOME, PAYPAL, SHIPS_TO, VISA, product
 
-_VISA = PaymentMethod(id="visa", label="Visa ending 4242")
-_PAYPAL = PaymentMethod(id="paypal", label="PayPal account")
-_GIFT_CARD = PaymentMethod(id="gift", label="gift card", balance=Money.of(25, "USD"))
-_HOME = Address(line1="400 Pine Street", city="Boulder", region="CO", postal_code="80302")
 _POINTS = {"C-48213": 1250, "C-50771": 140, "C-61002": 920, "C-70344": 65, "C-82555": 2310}
 
 # The first variant of each product is the one that was bought.
@@ -29,11 +27,11 @@ _CATALOGUE = {
 
 
 def first_records(now: datetime) -> list[Customer | Order | Product]:
-    products = {name: _product(name) for name in _CATALOGUE}
+    products = {name: product(name.replace(" ", "-"), name, *variants) for name, variants in _CATALOGUE.items()}
 
     def line(name: str, number: int = 1, **details: Any) -> Line:
-        product, variant = products[name], products[name].variants[0]
-        bought = {"product_id": product.id, "variant_id": variant.id, "options": variant.options}
+        variant = products[name].variants[0]
+        bought = {"product_id": products[name].id, "variant_id": variant.id, "options": variant.options}
         return Line(id=f"L{number}", name=name, price=variant.price, **bought, **details)
 
     def order(
@@ -45,7 +43,7 @@ def first_records(now: datetime) -> list[Customer | Order | Product]:
         total = Money.total((line.price for line in lines), "USD")
         notes = ["gateway timeout, no answer reached checkout", "checkout retried the payment"] if twice else [""]
         charges = tuple(
-            Charge(id=f"{order_id}-{n + 1}", amount=total, method=_VISA, captured_at=epoch + 60 * n, note=note)
+            Charge(id=f"{order_id}-{n + 1}", amount=total, method=VISA, captured_at=epoch + 60 * n, note=note)
             for epoch in [int(placed.timestamp())]
             for n, note in enumerate(notes)
         )
@@ -55,7 +53,8 @@ def first_records(now: datetime) -> list[Customer | Order | Product]:
             status=status,
             total=total,
             lines=lines,
-            address=_HOME,
+            address=HOME,
+            ships_to=SHIPS_TO if status == "pending" else (),
             charges=charges,
             placed_at=placed.isoformat(timespec="seconds"),
             delivered_at=f"{then:%B %d, %Y %I:%M %p} UTC" if status == "delivered" else None,
@@ -64,7 +63,9 @@ def first_records(now: datetime) -> list[Customer | Order | Product]:
         )
 
     refunded_at = int((now - timedelta(days=19)).timestamp() * 1000)
-    refund = Refund(id="RF-31004", charge_id="31004-1", amount=Money.of(70, "USD"), issued_at=refunded_at)
+    refund = Refund(
+        id="RF-31004", charge_id="31004-1", amount=Money.of(70, "USD"), issued_at=refunded_at, reason="cancellation"
+    )
     jacket, boots = line("jacket", status="return_received"), line("boots", 2, final_sale=True)
     return [
         *products.values(),
@@ -78,16 +79,8 @@ def first_records(now: datetime) -> list[Customer | Order | Product]:
         order("31002", "C-82555", "pending", 1, line("sofa")),
         order("31003", "C-82555", "shipped", 2, line("headphones"), tracking="TRK-7741"),
         order("31004", "C-82555", "cancelled", 20, line("backpack"), refunds=(refund,)),
+        *outdoor_records(now),
     ]
-
-
-def _product(name: str) -> Product:
-    slug = name.replace(" ", "-")
-    variants = tuple(
-        Variant(id=f"{slug}-{number}", options=options, price=Money.of(price, "USD"), in_stock=in_stock)
-        for number, (options, price, in_stock) in enumerate(_CATALOGUE[name], 1)
-    )
-    return Product(id=slug, name=name, variants=variants)
 
 
 def _customer(customer_id: str) -> Customer:
@@ -95,7 +88,7 @@ def _customer(customer_id: str) -> Customer:
         id=customer_id,
         name=f"Customer {customer_id[2:]}",
         email=f"{customer_id.lower()}@example.com",
-        address=_HOME,
+        address=HOME,
         loyalty_points=_POINTS[customer_id],
-        payment_methods=(_VISA, _PAYPAL, _GIFT_CARD),
+        payment_methods=(VISA, PAYPAL, GIFT_CARD),
     )

@@ -3,7 +3,9 @@
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from hashlib import sha256
 from importlib.resources import files
+from secrets import token_hex
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -13,7 +15,8 @@ from ..database import Database, lock
 from ..dates import read_date
 from ..money import Money
 from ..protocols import ContactField, ShopRefusedError
-from ..records import Address, Charge, Customer, Order, PaymentMethod, Product, Receipt, Refund
+from ..records import Address, Charge, Customer, LineStatus, Order, PaymentMethod, Product, Receipt, Refund
+from .lines import moved, swapped
 from .seed import first_records
 
 R = TypeVar("R", bound=BaseModel)
@@ -73,6 +76,10 @@ class SampleShop:
     async def order(self, order_id: str) -> Order | None:
         return await self._first(Order, _by_id, order_id)
 
+    async def order_by_number(self, customer_id: str, number: str) -> Order | None:
+        query = _by_owner.where(sa.func.lower(_records.c.record["number"].as_string()).in_(_spellings(number)))
+        return await self._first(Order, query, customer_id)
+
     async def orders(self, customer_id: str, *, item: str | None, limit: int) -> Sequence[Order]:
         query = _newest.where(_records.c.item_names.contains(item.lower(), autoescape=True)) if item else _newest
         return await self._read(Order, query.limit(limit), customer_id)
@@ -87,8 +94,7 @@ class SampleShop:
         return await self._first(Receipt, _by_id, key)
 
     async def receive_return(self, order_id: str, line_ids: Sequence[str]) -> None:
-        changes = {line_id: {"status": "return_received"} for line_id in line_ids}
-        await self._write(Order, order_id, f"received {order_id} {line_ids}", lambda order, _: _relined(order, changes))
+        await self._write(Order, order_id, token_hex(16), lambda order, _: moved(order, line_ids, "return_received"))
 
     async def send_mail(self, to: str, subject: str, body: str) -> None:
         self.outbox[:] = [*self.outbox[-99:], Letter(to, subject, body)]
@@ -133,18 +139,33 @@ class SampleShop:
     ) -> Receipt:
         if method_id:  # It comes again with the refund, so there is nothing to keep.
             await self._method(order_id, method_id)
-        changes = {line_id: {"status": "return_open"} for line_id in line_ids}
-        return await self._write(Order, order_id, key, lambda order, _: _relined(order, changes), _SEND_IT_BACK)
+        return await self._write(
+            Order, order_id, key, lambda order, _: moved(order, line_ids, "return_open"), _SEND_IT_BACK
+        )
 
     async def exchange_items(
-        self, order_id: str, swaps: Mapping[str, str], difference: Money, *, key: str, method_id: str = ""
+        self,
+        order_id: str,
+        swaps: Mapping[str, str],
+        difference: Money,
+        *,
+        key: str,
+        method_id: str = "",
+        quantities: Mapping[str, int] | None = None,
     ) -> Receipt:
-        return await self._swap(order_id, swaps, difference, key, method_id, "exchanged", _SEND_IT_BACK)
+        return await self._swap(order_id, swaps, quantities or {}, difference, key, method_id, "exchanged")
 
     async def change_items(
-        self, order_id: str, swaps: Mapping[str, str], difference: Money, *, key: str, method_id: str = ""
+        self,
+        order_id: str,
+        swaps: Mapping[str, str],
+        difference: Money,
+        *,
+        key: str,
+        method_id: str = "",
+        quantities: Mapping[str, int] | None = None,
     ) -> Receipt:
-        return await self._swap(order_id, swaps, difference, key, method_id, "kept", "")
+        return await self._swap(order_id, swaps, quantities or {}, difference, key, method_id, "kept")
 
     async def cancel_order(self, order_id: str, refund: Money, *, key: str, reason: str = "") -> Receipt:
         def change(order: Order, reference: str) -> dict[str, Any]:
@@ -172,21 +193,18 @@ class SampleShop:
         self,
         order_id: str,
         swaps: Mapping[str, str],
+        quantities: Mapping[str, int],
         difference: Money,
         key: str,
         method_id: str,
-        status: str,
-        instructions: str,
+        status: LineStatus,
     ) -> Receipt:
         chosen = await self._method(order_id, method_id) if method_id else None
         products = await self._read(Product, _of_kind, "")
         variants = {variant.id: variant for product in products for variant in product.variants}
         if not set(swaps.values()) <= variants.keys():
             raise ShopRefusedError("there is no such variant")
-        changes = {
-            line_id: {"variant_id": new.id, "options": new.options, "price": new.price, "status": status}
-            for line_id, new in ((line_id, variants[variant_id]) for line_id, variant_id in swaps.items())
-        }
+        wanted = {line_id: (variants[variant_id], quantities.get(line_id, 1)) for line_id, variant_id in swaps.items()}
 
         def change(order: Order, reference: str) -> dict[str, Any]:
             total = order.total + difference
@@ -195,9 +213,9 @@ class SampleShop:
             else:
                 settled = _pay_back(order, order.total - total, reference, chosen)
             changed = {"total": total, "items_changed": order.items_changed or status == "kept"}
-            return _relined(order, changes) | settled | changed
+            return swapped(order, wanted, difference, status) | settled | changed
 
-        return await self._write(Order, order_id, key, change, instructions)
+        return await self._write(Order, order_id, key, change, _SEND_IT_BACK if status == "exchanged" else "")
 
     async def _write(
         self,
@@ -207,7 +225,7 @@ class SampleShop:
         change: Callable[[Owned, str], dict[str, Any]],
         instructions: str = "",
     ) -> Receipt:
-        receipt = Receipt(reference=f"R{key[-7:].upper()}", instructions=instructions)
+        receipt = Receipt(reference=f"R{sha256(key.encode()).hexdigest()[:7].upper()}", instructions=instructions)
 
         def once(connection: sa.Connection) -> None:
             lock(connection, f"sample {record_id}")
@@ -236,9 +254,13 @@ class SampleShop:
 
 def _seed(connection: sa.Connection) -> None:
     lock(connection, "sample shop")
-    if not sa.inspect(connection).has_table(_records.name):
-        _records.create(connection)
-        _insert(connection, first_records(datetime.now(UTC)))
+    _records.create(connection, checkfirst=True)
+    # A database from an earlier release keeps its records, and gains those that it lacks.
+    records = {(type(each).__name__, each.id): each for each in first_records(datetime.now(UTC))}
+    keys = sa.tuple_(_records.c.kind, _records.c.id)
+    stored = {(kind, name) for kind, name in connection.execute(sa.select(*keys.clauses).where(keys.in_(records)))}
+    if missing := [record for key, record in records.items() if key not in stored]:
+        _insert(connection, missing)
 
 
 def _insert(connection: sa.Connection, records: Sequence[Customer | Order | Product]) -> None:
@@ -257,6 +279,11 @@ def _select(connection: sa.Connection, kind: type[R], query: sa.Select[Any], val
     return [kind.model_validate(row) for row in connection.scalars(query, {"kind": kind.__name__, "value": value})]
 
 
+def _spellings(number: str) -> list[str]:
+    bare = number.lstrip("#").lower()
+    return [bare, f"#{bare}"] if bare else []
+
+
 def _owner(record: Customer | Order | Product) -> str | None:
     if isinstance(record, Order):
         return record.customer_id
@@ -267,12 +294,6 @@ def _one(found: Iterable[T], what: str) -> T:
     for each in found:
         return each
     raise ShopRefusedError(f"there is no such {what}")
-
-
-def _relined(order: Order, changes: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-    if not changes.keys() <= {line.id for line in order.lines}:
-        raise ShopRefusedError("there is no such line")
-    return {"lines": tuple(line.model_copy(update=changes.get(line.id)) for line in order.lines)}
 
 
 def _refund(reference: str, charge_id: str, amount: Money, to: PaymentMethod | None) -> Refund:

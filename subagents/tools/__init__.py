@@ -5,7 +5,8 @@ from .account import ChangeContact, ChangeDefaultAddress, ChangeOrderAddress
 from .billing import ChangePaymentMethod, SendInvoice
 from .common import EscalateToHuman, GetCustomer, LookupOrder
 from .refund import ProcessRefund
-from .returns import CancelOrder, ChangeOrderItems, ExchangeItems, LookupProduct, StartReturn
+from .returns import CancelOrder, StartReturn
+from .swaps import ChangeOrderItems, ExchangeItems, LookupProduct
 
 TOOLS: tuple[type[Tool], ...] = (
     GetCustomer,

@@ -8,10 +8,19 @@ from ...gates import Effect, Evidence, Verdict, WriteTool
 from ...gates.core import mistake
 from ...shop import Address, Receipt
 from ...shop.protocols import Accounts, ContactField, Fulfilment
+from ...shop.units import name_items
 from .common import Text
 
 EMAIL = re.compile(r"(?<![\w.+-])\w[\w.+'-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
 PHONE = re.compile(r"\+?\(?\d(?:[ ().-]{0,2}\d){6,14}")
+
+_NO_ACCOUNT = Verdict(
+    decision="deny",
+    gate="arguments",
+    cause="no_account",
+    reason="The customer ordered as a guest, and has no account to change. They will be told.",
+    ends="declined",
+)
 
 
 class NewAddress(BaseModel, frozen=True, str_strip_whitespace=True, str_max_length=200):
@@ -46,8 +55,11 @@ class ChangeDefaultAddress(WriteTool):
     customer_id: str
     address: NewAddress
 
-    def plan(self, evidence: Evidence) -> Effect:
+    def plan(self, evidence: Evidence) -> Effect | Verdict:
+        if evidence.customer.guest:
+            return _NO_ACCOUNT
         return Effect(
+            address=self.address.to_address(),
             grounds=(f"address:{evidence.customer.id}",),
             sets=True,
             already=self.address.is_same_as(evidence.customer.address),
@@ -79,11 +91,8 @@ class ChangeOrderAddress(WriteTool):
             already=self.address.is_same_as(order.address),
             # The address on file is the customer's own already.
             supplied=() if self.address.is_same_as(evidence.customer.address) else self.address.parts(),
-            facts={
-                "order": order.id,
-                "items": ", ".join(line.name for line in order.lines),
-                "address": str(self.address.to_address()),
-            },
+            facts={"order": order.name, "items": name_items(order), "address": str(self.address.to_address())},
+            address=self.address.to_address(),
         )
 
     async def write(self, shop: Fulfilment, effect: Effect, key: str) -> Receipt:
@@ -103,6 +112,8 @@ class ChangeContact(WriteTool):
     value: Text = Field(max_length=254)
 
     def plan(self, evidence: Evidence) -> Effect | Verdict:
+        if evidence.customer.guest:
+            return _NO_ACCOUNT
         shape = {"email": EMAIL, "phone": PHONE}.get(self.field)
         if shape and not shape.fullmatch(self.value):
             return mistake(f"That is not a valid {self.field}. Ask the customer for it.")

@@ -19,7 +19,9 @@ class SendInvoice(WriteTool):
 
     def plan(self, evidence: Evidence) -> Effect:
         order, email = evidence.the_order, evidence.customer.email
-        return Effect(grounds=(f"invoice:{order.id}:{evidence.now.date()}",), facts={"order": order.id, "email": email})
+        return Effect(
+            grounds=(f"invoice:{order.id}:{evidence.now.date()}",), facts={"order": order.name, "email": email}
+        )
 
     async def write(self, shop: Billing, effect: Effect, key: str) -> Receipt:
         return await shop.send_invoice(self.order_id, key=key)
@@ -48,7 +50,7 @@ class ChangePaymentMethod(WriteTool):
             already=[each.id for each in order.paid_with] == [method.id],
             charged=order.total,
             method=method,
-            facts={"order": order.id, "method": method.label, "amount": order.total, "charged_to": method.id},
+            facts={"order": order.name, "method": method.label, "amount": order.total, "charged_to": method.id},
         )
 
     async def write(self, shop: Billing, effect: Effect, key: str) -> Receipt:

@@ -1,154 +1,167 @@
-"""`process_refund`, and the grounds on which an order's records say that money is owed."""
+"""`process_refund`: finds the claim that a refund answers, and the payments that it goes back to."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import Field
 
 from ...gates import Effect, Evidence, Verdict, WriteTool
 from ...gates.core import mistake
 from ...ledger import Facts
-from ...shop import Charge, Money, Order, Receipt
+from ...shop import Charge, Money, Receipt
 from ...shop.protocols import Billing
+from .claims import Claim, Claims, Reason
 from .common import Amount, Text, chosen_method
 
-Reason = Literal["duplicate_charge", "returned_item", "cancelled_order", "other"]
-
-
-@dataclass(frozen=True, slots=True)
-class Claim:
-    reason: Reason
-    grounds: tuple[str, ...]
-    amount: Money
-    items: str = ""
-    charge: Charge | None = None
-
-
-def claims_on(order: Order, *, spent: frozenset[str] = frozenset()) -> list[Claim]:
-    """Each ground that the order shows, other than the spent ones. Received returns count as one."""
-    claims = [
-        Claim("duplicate_charge", (ground,), charge.amount, charge=charge)
-        for charge in order.duplicate_charges
-        if (ground := f"duplicate:{order.id}:{charge.id}") not in spent
-    ]
-    received = {
-        ground: line
-        for line in order.lines
-        if line.status == "return_received" and (ground := f"returned:{order.id}:{line.id}") not in spent
-    }
-    if received:
-        amount = Money.total((line.price for line in received.values()), order.currency)
-        claims.append(Claim("returned_item", tuple(received), amount, ", ".join(x.name for x in received.values())))
-    if order.status == "cancelled" and (ground := f"cancelled:{order.id}") not in spent:
-        claims.append(Claim("cancelled_order", (ground,), order.total))
-    return claims
-
-
-def value_kept(order: Order) -> Money:
-    """What the customer should end up having paid."""
-    if order.status == "cancelled":
-        return Money(minor=0, currency=order.currency)
-    received = (line.price for line in order.lines if line.status == "return_received")
-    return order.total - Money.total(received, order.currency)
+# Not an escalation, since an approval must not reopen a spent ground.
+_SPENT = Verdict(
+    decision="deny",
+    gate="once",
+    cause="spent",
+    reason="That has been refunded, and anything more is for a person. Call escalate_to_human.",
+)
 
 
 class ProcessRefund(WriteTool):
-    """Refund money to the way it was paid. Propose the whole amount, however large: code checks it."""
+    """Refund money to the way it was paid. Code works out what is owed, however large, and checks it."""
 
     name = "process_refund"
     doing = "process refund"
     needs = ("refund",)
     serves = ("billing_dispute", "refund_status")
     moves_money = True
+    pays = "cash"
 
     customer_id: str
     order_id: Text
-    amount: Amount = Field(description="In the order's currency, such as 19.99.")
+    amount: Amount | None = Field(None, description="Only a sum that the customer names, such as 19.99.")
     reason: Reason | None = None
 
     def plan(self, evidence: Evidence) -> Effect | Verdict:
-        order = evidence.the_order
+        order, claims = evidence.the_order, Claims(evidence.the_order, evidence.live, evidence.terms)
         try:
-            amount = Money.of(self.amount, order.currency)
+            amount = Money.of(self.amount, order.currency) if self.amount else None
         except ValueError as error:
             return mistake(f"{error}. Correct the amount.")
-        spent = frozenset(ground for action in evidence.live for ground in action.grounds)
-        owed = evidence.refundable - value_kept(order)
-        # A duplicate that was refunded by hand is in no ledger, but nothing is left on its charge.
-        unpaid = [
-            claim
-            for claim in self._wanted(claims_on(order, spent=spent))
-            if owed.minor > 0 and (claim.charge is None or order.left_on(claim.charge))
-        ]
+        unpaid = self._wanted(claims.unpaid(among=evidence.concern.grounds))
+        owed = [_payable(evidence, claims, claim) for claim in unpaid]
+        to_quote = next((claim.to_quote for claim in unpaid if claim.to_quote), None)
+        if owed := [claim for claim in owed if claim.amount]:
+            claim = next((each for each in owed if each.amount == amount), owed[0])
+            return replace(_effect(evidence, claims, claim, amount or claim.amount), to_quote=to_quote)
+        if paid := self._wanted(claims.paid()):
+            return self._already(evidence, paid)
         if unpaid:
-            claim = next((each for each in unpaid if min(each.amount, owed) == amount), unpaid[0])
-            return _effect(evidence, claim, amount, min(claim.amount, owed))
-
-        nothing = Money(minor=0, currency=order.currency)
-        if claims := self._wanted(claims_on(order)):
-            return self._nothing_owed(evidence, claims, spent, amount)
+            return self._already(evidence, _refunded_in_full(evidence, unpaid[0]))
+        if amount is None:
+            return mistake("The records show nothing owed. For an exception, give the `amount`.", cause="no_ground")
         # Numbered, so that two conversations that raise one exception share its ground, and a later one does not.
-        exceptions = sum(ground.startswith(f"exception:{order.id}:") for ground in spent)
-        return _effect(evidence, Claim("other", (f"exception:{order.id}:{exceptions}",), amount), amount, nothing)
-
-    def _nothing_owed(
-        self, evidence: Evidence, claims: list[Claim], spent: frozenset[str], amount: Money
-    ) -> Effect | Verdict:
-        """The order shows a ground, and its balance says that it is covered. It is "already done" only if that is certain."""
-        order, nothing = evidence.the_order, amount - amount
-        asked = max(self.amount, evidence.concern.amount or 0)
-        unspent = self._wanted(claims_on(order, spent=spent))
-        # If casework has paid on this order for something else, that may be what covers it.
-        paid_besides = any(x.amount and x.order_id == order.id and x.tool != "cancel_order" for x in evidence.live)
-        for claim in () if unspent and paid_besides else claims:
-            earlier = [action.amount for action in evidence.holding(*claim.grounds) if action.amount]
-            paid = Money.total(earlier, order.currency) if earlier else min(claim.amount, order.captured)
-            if asked == paid.decimal or (asked < paid.decimal and paid >= claim.amount):
-                facts = _facts(order, claim, paid, claim.charge)
-                return Effect(grounds=claim.grounds, already=True, amount=amount, eligible=nothing, facts=facts)
-        if unspent and not evidence.holding(f"cancel:{order.id}"):
-            return _effect(evidence, unspent[0], amount, nothing)
-        # Not an escalation, since an approval must not reopen a spent ground.
-        reason = "That has been refunded, and anything more is for a person. Call escalate_to_human."
-        return Verdict(decision="deny", gate="once", cause="spent", reason=reason)
-
-    def _wanted(self, claims: list[Claim]) -> list[Claim]:
-        return [claim for claim in claims if self.reason in (None, claim.reason)]
+        prefix = f"exception:{order.id}:"
+        earlier = sum(ground.startswith(prefix) for action in evidence.live for ground in action.grounds)
+        exception = Claim.of("other", f"{prefix}{earlier}", Money.zero(order.currency))
+        return _effect(evidence, claims, exception, amount)
 
     async def write(self, shop: Billing, effect: Effect, key: str) -> Receipt:
         assert effect.charge is not None
         assert effect.amount is not None
         return await shop.refund(self.order_id, effect.charge.id, effect.amount, key=key, **chosen_method(effect))
 
+    def _wanted(self, claims: list[Claim]) -> list[Claim]:
+        return [claim for claim in claims if self.reason in (None, claim.reason)]
 
-def _effect(evidence: Evidence, claim: Claim, amount: Money, eligible: Money) -> Effect:
+    def _already(self, evidence: Evidence, paid: Sequence[Claim]) -> Effect | Verdict:
+        """It is "already done" only if they ask for no more than they have had."""
+        asked = max(self.amount or 0, evidence.concern.amount or 0)
+        for claim in paid:
+            holders = evidence.holding(*claim.grounds)
+            in_part = any(each.amount and each.eligible and each.amount < each.eligible for each in holders)
+            if asked == claim.amount.decimal or (asked < claim.amount.decimal and not in_part):
+                facts = _facts(evidence, claim, claim.amount)
+                nothing = Money.zero(claim.amount.currency)
+                return Effect(grounds=claim.grounds, already=True, amount=claim.amount, eligible=nothing, facts=facts)
+        return _SPENT
+
+
+def _payable(evidence: Evidence, claims: Claims, claim: Claim) -> Claim:
+    """The claim at the shop's own figure if it has one, and for no more than is left to pay it from."""
+    if quote := evidence.quotes.get(claim.to_quote) if claim.to_quote else None:
+        claim = replace(claim, quote=quote, sum_doubt="")
+    nothing = Money.zero(claim.amount.currency)
+    room = evidence.refundable - (nothing if claim.charge else claims.owed_for_duplicates)
+    if nothing <= claim.amount <= room:
+        return claim
+    amount = max(min(claim.amount, room), nothing)
+    before = (claim.quote.refunded_before or nothing) + claim.amount - amount
+    unlisted = "The shop does not list a refund that casework made, so what is left on the order is not certain."
+    doubt = claim.doubt or (unlisted if evidence.unlisted else "")
+    return replace(
+        claim, quote=claim.quote.model_copy(update={"amount": amount, "refunded_before": before}), doubt=doubt
+    )
+
+
+def _refunded_in_full(evidence: Evidence, claim: Claim) -> list[Claim]:
+    """Whatever its refunds were for, nothing can be owed on an order that has had all of its money back."""
     order = evidence.the_order
-    duplicates = order.duplicate_charges
-    candidates = [claim.charge] if claim.charge else sorted(order.charges, key=lambda charge: charge in duplicates)
-    charge = next((each for each in candidates if evidence.left_on(each) >= (eligible or amount)), None)
-    if charge is None:
-        charge, eligible = max(candidates, key=evidence.left_on, default=None), eligible - eligible
-    facts = _facts(order, claim, amount, charge)
-    effect = Effect(grounds=claim.grounds, amount=amount, eligible=eligible, charge=charge, facts=facts)
-    return _as_promised(evidence, effect) if claim.reason == "returned_item" and charge else effect
+    if not order.refunds or any(map(order.left_on, order.charges)):
+        return []
+    return [Claim.of("other", claim.grounds[0], order.captured)]
 
 
-def _as_promised(evidence: Evidence, effect: Effect) -> Effect:
-    """A return's refund goes where the customer chose when they opened it."""
-    assert effect.charge is not None
-    assert effect.eligible is not None
-    paid_by = effect.charge.method.id
-    openings = (evidence.holding(ground.replace("returned:", "line:", 1)) for ground in effect.grounds)
-    promised = {opened[-1].facts.get("refund_to", paid_by) if opened else paid_by for opened in openings}
-    if promised == {paid_by}:
+def _effect(evidence: Evidence, claims: Claims, claim: Claim, amount: Money) -> Effect:
+    doubt = claim.doubt or claim.sum_doubt
+    shares = _shares(evidence, claim, amount)
+    effect = Effect(
+        grounds=claim.grounds,
+        arguments={"amount": float(amount.decimal)},
+        amount=amount,
+        eligible=Money.zero(amount.currency) if doubt else claim.amount,
+        charge=shares[0][0] if len(shares) == 1 else None,
+        shares=tuple(shares) if len(shares) > 1 else (),
+        quote=claim.quote if claim.amount else None,
+        doubt=doubt,
+        facts=_facts(evidence, claim, amount) | _paid_to(shares),
+    )
+    openings = [claims.opening_of(unit) for unit in claim.units]
+    promised = {str(opening.facts.get("refund_to", "")) if opening else "" for opening in openings}
+    return _as_promised(evidence, effect, promised, {charge.method.id for charge, _ in shares})
+
+
+def _shares(evidence: Evidence, claim: Claim, amount: Money) -> list[tuple[Charge, Money]]:
+    """Gift cards come first, so that their money never turns into cash. Duplicates are owed back by themselves."""
+    order, duplicates = evidence.the_order, evidence.the_order.duplicate_charges
+    if named := claim.charge:
+        charges = [named, *(each for each in order.charges if each != named and each.method.id == named.method.id)]
+    else:
+        charges = sorted(order.charges, key=lambda charge: (charge in duplicates, not charge.method.is_prepaid))
+    shares, rest = [], amount
+    for charge in charges:
+        if (share := min(rest, evidence.left_on(charge))).minor > 0:
+            shares.append((charge, share))
+            rest -= share
+    # More than they hold is put to one of them whole, where the `captured` gate stops it.
+    return [(max(charges, key=evidence.left_on), amount)] if rest and charges else shares
+
+
+def _paid_to(shares: Sequence[tuple[Charge, Money]]) -> Facts:
+    by_label: dict[str, Money] = {}
+    for charge, share in shares:
+        by_label[charge.method.label] = by_label.get(charge.method.label, Money.zero(share.currency)) + share
+    labels = [f"{label} ({share})" for label, share in by_label.items()] if len(by_label) > 1 else list(by_label)
+    one_charge: Facts = {"charge": shares[0][0].id} if len(shares) == 1 else {}
+    return {"method": " and ".join(labels), **one_charge} if shares else {}
+
+
+def _as_promised(evidence: Evidence, effect: Effect, promised: set[str], paid_by: set[str]) -> Effect:
+    """A return's refund goes where the customer chose when they opened it. An empty id is no choice."""
+    chosen = promised - {""}
+    if not chosen or chosen == paid_by:
         return effect
     for method in evidence.customer.payment_methods:
         if promised == {method.id}:
             return replace(effect, method=method, method_chosen=True, facts=effect.facts | {"method": method.label})
-    # The lines were promised to different methods, or to one that is gone, so a person decides.
-    return replace(effect, eligible=effect.eligible - effect.eligible)
+    doubt = "The returned items were promised to different payment methods, or to one that is gone."
+    return replace(effect, doubt=doubt, eligible=Money.zero(evidence.the_order.currency))
 
 
-def _facts(order: Order, claim: Claim, amount: Money, charge: Charge | None) -> Facts:
-    paid_by = {"method": charge.method.label, "charge": charge.id} if charge else {}
-    return {"variant": claim.reason, "order": order.id, "amount": amount, "items": claim.items, **paid_by}
+def _facts(evidence: Evidence, claim: Claim, amount: Money) -> Facts:
+    return {"variant": claim.reason, "order": evidence.the_order.name, "amount": amount, "items": claim.items}

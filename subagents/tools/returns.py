@@ -1,37 +1,20 @@
-"""Returns, exchanges, and changes to an order before it ships."""
+"""Returns and cancellations."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from decimal import Decimal
+from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from ...gates import Effect, Evidence, ReadTool, Records, Verdict, WriteTool
-from ...gates.core import mistake
+from ...gates import Effect, Evidence, Verdict, WriteTool
 from ...ledger import Facts
-from ...shop import Line, Money, Order, Product, Receipt
+from ...shop import Money, Quote, QuoteRequest, Receipt
 from ...shop.protocols import Fulfilment
+from ...shop.units import Unit, name_items
+from .claims import Claims
 from .common import Text, chosen_method
-
-Reason = Literal["damaged", "wrong_item", "missing", "unwanted"]
-MethodId = Annotated[Text | None, Field(description="Only if the customer names one.", exclude_if=lambda x: x is None)]
-
-
-class Found(BaseModel, frozen=True):
-    product: Product | None
-
-
-class LookupProduct(ReadTool):
-    """List a product's variants, with their prices and stock."""
-
-    name = "lookup_product"
-    doing = "look up product"
-    needs = ("product",)
-
-    product_id: Text
-
-    async def read(self, records: Records) -> Found:
-        return Found(product=await records.product(self.product_id))
+from .lines import MethodId, Reason, choosing, count_free, free_units, named_lines, sending_back
 
 
 class StartReturn(WriteTool):
@@ -43,18 +26,19 @@ class StartReturn(WriteTool):
     serves = ("return",)
 
     order_id: Text
-    line_ids: list[str] = Field(min_length=1)
+    line_ids: list[str] = Field(min_length=1, description="A line's id once for each unit.")
     reason: Reason
     method_id: MethodId = None
 
     def plan(self, evidence: Evidence) -> Effect | Verdict:
-        lines = _lines(evidence.the_order, self.line_ids)
+        lines = named_lines(evidence.the_order, self.line_ids)
         if isinstance(lines, Verdict):
             return lines
-        effect = _sending_back(evidence, lines, self.reason)
+        units = free_units(evidence, lines)
+        effect = sending_back(evidence, lines, units, self.reason)
         if effect.already:
             return effect
-        chosen = _choosing(evidence, effect, self.method_id)
+        chosen = choosing(evidence, _with_refund(evidence, effect, units), self.method_id)
         if isinstance(chosen, Verdict) or not (chosen.method and chosen.method_chosen):
             return chosen
         facts = {"variant": "chosen", "method": chosen.method.label, "refund_to": chosen.method.id}
@@ -65,65 +49,36 @@ class StartReturn(WriteTool):
         return await shop.start_return(self.order_id, line_ids, self.reason, key=key, **chosen_method(effect))
 
 
-class Swap(BaseModel, frozen=True):
-    line_id: str
-    new_variant_id: str
+def _with_refund(evidence: Evidence, effect: Effect, units: Sequence[Unit]) -> Effect:
+    """Adds what the return will pay. Its terms are among the facts, so a later change of policy does not reach it."""
+    percent = Decimal(0) if effect.faulty else evidence.terms.restocking_fee_percent
+    claims = Claims(evidence.the_order, evidence.live, evidence.terms)
+    with_shipping = _refunds_shipping(evidence, effect)
+    claim = claims.for_return(units, fee_percents=[percent] * len(units), with_shipping=with_shipping)
+    assert claim.to_quote is not None
+    quoted = evidence.quotes.get(claim.to_quote)
+    quote, facts = quoted or claim.quote, dict(effect.facts)
+    if percent:
+        facts["fee_percent"] = str(percent)
+    if claim.to_quote.with_shipping:
+        facts["with_shipping"] = "yes"
+    # No sum is promised that a person may have to decide, or that the order no longer holds.
+    if not (claim.doubt or (claim.sum_doubt and not quoted)) and quote.amount <= evidence.refundable:
+        sums = {"refund": quote.amount, "shipping": quote.shipping, "fee": quote.restocking_fee}
+        facts |= {name: amount for name, amount in sums.items() if amount}
+    needs_yes = effect.needs_yes or bool(percent or quote.restocking_fee)
+    return replace(effect, quote=quote, to_quote=claim.to_quote, needs_yes=needs_yes, facts=facts)
 
 
-class ExchangeItems(WriteTool):
-    """Exchange delivered items for variants of the same products. Any price difference is settled."""
-
-    name = "exchange_items"
-    doing = "exchange items"
-    needs = ("product", "exchange_items")
-    serves = ("exchange", "order_change")
-    moves_money = True
-    needs_products = True
-
-    order_id: Text
-    swaps: list[Swap] = Field(min_length=1)
-    reason: Reason
-    method_id: MethodId = None
-
-    def plan(self, evidence: Evidence) -> Effect | Verdict:
-        lines = _lines(evidence.the_order, [swap.line_id for swap in self.swaps])
-        if isinstance(lines, Verdict):
-            return lines
-        effect = _sending_back(evidence, lines, self.reason)
-        return effect if effect.already else _swapping(evidence, effect, self.swaps, self.method_id)
-
-    async def write(self, shop: Fulfilment, effect: Effect, key: str) -> Receipt:
-        return await shop.exchange_items(
-            self.order_id, *_swaps_and_difference(effect), key=key, **chosen_method(effect)
-        )
-
-
-class ChangeOrderItems(WriteTool):
-    """Swap items in a pending order for other variants of the same products. Any price difference is settled."""
-
-    name = "change_order_items"
-    doing = "change order items"
-    needs = ("product", "change_items")
-    serves = ("order_change", "exchange")
-    moves_money = True
-    needs_products = True
-
-    order_id: Text
-    swaps: list[Swap] = Field(min_length=1)
-    method_id: MethodId = None
-
-    def plan(self, evidence: Evidence) -> Effect | Verdict:
-        order = evidence.the_order
-        lines = _lines(order, [swap.line_id for swap in self.swaps])
-        if isinstance(lines, Verdict):
-            return lines
-        grounds = tuple(f"variant:{order.id}:{line.id}" for line in lines)
-        unchanged = all(line.variant_id == swap.new_variant_id for line, swap in zip(lines, self.swaps, strict=True))
-        effect = Effect(grounds=grounds, sets=True, already=unchanged, lines=lines, facts=_facts(order, lines))
-        return _swapping(evidence, effect, self.swaps, self.method_id)
-
-    async def write(self, shop: Fulfilment, effect: Effect, key: str) -> Receipt:
-        return await shop.change_items(self.order_id, *_swaps_and_difference(effect), key=key, **chosen_method(effect))
+def _refunds_shipping(evidence: Evidence, effect: Effect) -> bool:
+    order, occasions = evidence.the_order, evidence.terms.shipping
+    if any("with_shipping" in action.facts for action in evidence.live if action.order_id == order.id):
+        return False  # It goes with an earlier return.
+    if effect.faulty and "faulty_item" in occasions:
+        return True
+    if "whole_return" not in occasions or any(line.count("exchanged") for line in order.lines):
+        return False
+    return sum(count_free(evidence, line) for line in order.lines) == len(effect.lines)
 
 
 class CancelOrder(WriteTool):
@@ -134,20 +89,28 @@ class CancelOrder(WriteTool):
     needs = ("cancel_order",)
     serves = ("order_cancel", "return")
     moves_money = True
+    pays = "cash"
 
     order_id: Text
     reason: str = Field("", exclude_if=lambda x: not x)
 
     def plan(self, evidence: Evidence) -> Effect:
-        order, amount = evidence.the_order, evidence.refundable
-        # Only a reason that a gate has checked goes further: any other is a model's free text.
-        reason = {"reason": self.reason} if "reason_is" in evidence.gates else {}
+        order = evidence.the_order
+        request = QuoteRequest(kind="cancellation", with_shipping="cancellation" in evidence.terms.shipping)
+        quote = evidence.quotes.get(request) or _cancellation(evidence, with_shipping=request.with_shipping)
+        amount = max(min(quote.amount, evidence.refundable), Money.zero(order.currency))
+        facts: Facts = {"order": order.name, "items": name_items(order), "amount": amount}
+        facts["variant"] = "" if amount else "unpaid"
+        if "reason_is" in evidence.gates:  # Only a reason that a gate has checked goes further: any other is free text.
+            facts["reason"] = self.reason
         return Effect(
             grounds=(f"cancel:{order.id}",),
             already=order.status == "cancelled",
             amount=amount,
             eligible=amount,
-            facts={**_facts(order, order.lines), "amount": amount, "variant": "" if amount else "unpaid", **reason},
+            quote=quote,
+            to_quote=request,
+            facts=facts,
         )
 
     async def write(self, shop: Fulfilment, effect: Effect, key: str) -> Receipt:
@@ -156,102 +119,11 @@ class CancelOrder(WriteTool):
         return await shop.cancel_order(self.order_id, effect.amount, key=key, **reason)
 
 
-def _lines(order: Order, line_ids: Sequence[str]) -> tuple[Line, ...] | Verdict:
-    lines = {line.id: line for line in order.lines}
-    if not set(line_ids) <= lines.keys() or len(set(line_ids)) < len(line_ids):
-        return mistake(f"Name each line once. Order {order.id} has: {', '.join(lines)}.", cause="unknown_line")
-    return tuple(lines[line_id] for line_id in line_ids)
-
-
-def _facts(order: Order, lines: Sequence[Line]) -> Facts:
-    return {"order": order.id, "items": ", ".join(line.name for line in lines)}
-
-
-def _sending_back(evidence: Evidence, lines: tuple[Line, ...], reason: Reason) -> Effect:
-    """A line goes back once, by return or by exchange. Those already on their way are left out."""
-    order = evidence.the_order
-    ground = {line.id: f"line:{order.id}:{line.id}" for line in lines}
-    kept = tuple(line for line in lines if line.status == "kept" and not evidence.holding(ground[line.id]))
-    chosen = kept or lines
-    return Effect(
-        grounds=tuple(ground[line.id] for line in chosen),
-        already=not kept,
-        lines=chosen,
-        faulty=reason != "unwanted",
-        facts=_facts(order, chosen) | ({} if kept else {"variant": lines[0].status}),
-    )
-
-
-def _choosing(evidence: Evidence, effect: Effect, method_id: str | None) -> Effect | Verdict:
-    """Adds the payment method: the one that last paid, unless the customer may choose and has."""
-    order, saved = evidence.the_order, evidence.customer.payment_methods
-    # The profile's copy comes last, since it has today's balance.
-    methods = {method.id: method for method in (*(charge.method for charge in order.charges), *saved)}
-    paid_by = methods[order.charges[-1].method.id] if order.charges else None
-    if method_id is None:
-        return replace(effect, method=paid_by)
-    if (method := methods.get(method_id)) is None:
-        reason = f"The customer has no such payment method. Use the one that they mean, of: {', '.join(methods)}."
-        return mistake(reason, cause="unknown_method")
-    if "method_is" in evidence.gates:
-        return replace(effect, method=method, method_chosen=True)
-    if [each.id for each in order.paid_with] == [method.id]:
-        return replace(effect, method=paid_by)
-    reason = "Money moves only the way that the order was paid. Ask the customer, then call again without `method_id`."
-    return Verdict(decision="deny", gate="method_is", cause="method_not_allowed", reason=reason)
-
-
-def _swapping(evidence: Evidence, effect: Effect, swaps: Sequence[Swap], method_id: str | None) -> Effect | Verdict:
-    order, wanted = evidence.the_order, {swap.line_id: swap.new_variant_id for swap in swaps}
-    if order.status == "cancelled":
-        # Otherwise a cheaper variant meets `captured` first, whose advice is to correct an amount.
-        reason = "The order is cancelled. The customer will be told; do not try again."
-        return Verdict(
-            decision="deny",
-            gate="arguments",
-            cause="order_cancelled",
-            reason=reason,
-            ends="declined",
-            facts={"order": order.id},
-        )
-    variants = {(product.id, variant.id): variant for product in evidence.products for variant in product.variants}
-    pairs = []
-    for line in effect.lines:
-        if (variant := variants.get((line.product_id, wanted[line.id]))) is None:
-            return mistake(
-                f"The {line.name} has no such variant. Pick one from lookup_product.", cause="unknown_variant"
-            )
-        if variant.id == line.variant_id and not (effect.faulty or effect.sets):
-            return mistake(f"That is the {line.name} that they have. Pick another variant.", cause="same_variant")
-        pairs.append((line, variant))
-    # A like-for-like replacement costs nothing, whatever today's price is.
-    changes = (new.price - line.price for line, new in pairs if new.id != line.variant_id)
-    difference, nothing = Money.total(changes, order.currency), Money(minor=0, currency=order.currency)
-    charged, refund = max(difference, nothing), max(nothing - difference, nothing)
-    if isinstance(paying := _choosing(evidence, effect, method_id), Verdict):
-        return paying
-    facts: Facts = {
-        "variant": "dearer" if charged else "cheaper" if refund else "",
-        "replacements": ", ".join(f"{line.name} ({new.options})" for line, new in pairs),
-        "amount": charged or refund,
-    }
-    if charged or refund:
-        through = [paying.method] if charged or paying.method_chosen else order.paid_with
-        facts["method"] = " / ".join(method.label for method in through if method) or "account"
-    if charged and paying.method:
-        facts["charged_to"] = paying.method.id
-    return replace(
-        paying,
-        replacements=tuple(new for _, new in pairs),
-        amount=refund,
-        eligible=refund,
-        charged=charged,
-        facts=effect.facts | facts,
-    )
-
-
-def _swaps_and_difference(effect: Effect) -> tuple[dict[str, str], Money]:
-    assert effect.charged is not None
-    assert effect.amount is not None
-    swaps = {line.id: new.id for line, new in zip(effect.lines, effect.replacements, strict=True)}
-    return swaps, effect.charged - effect.amount
+def _cancellation(evidence: Evidence, *, with_shipping: bool) -> Quote:
+    order, claims = evidence.the_order, Claims(evidence.the_order, evidence.live)
+    kept = Money.zero(order.currency) if with_shipping else claims.shipping_left
+    amount = evidence.refundable - kept
+    if order.captured != order.total or claims.prices.doubt:
+        return Quote(amount=amount)
+    parts = {"shipping": claims.prices.shipping - kept, "refunded_before": order.captured - evidence.refundable}
+    return claims.prices.of_order().model_copy(update={"amount": amount, **parts})

@@ -102,7 +102,7 @@ async def test_an_approval_does_not_outlive_the_balance(ask, boss, shop, support
     await shop.refund("88450", "88450-1", Money.of(100, "USD"), key="by hand")
     with pytest.raises(DecisionError, match="records have changed"):
         await boss.approve(handoff.id)
-    assert (await support.handoff(handoff.id)).blocked_actions[0].eligible_amount == Money.of(820, "USD")
+    assert "$100.00 has been refunded on order 88450" in (await support.handoff(handoff.id)).root_cause
     await boss.approve(handoff.id, amount=820)
     assert await shop.refunded("88450") == [100, 820]
 

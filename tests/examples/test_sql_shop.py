@@ -37,7 +37,7 @@ def zendesk():
 
 @pytest.fixture
 def store(tmp_path, stripe):
-    records = first_records(datetime.now(UTC))
+    records = [x for x in first_records(datetime.now(UTC)) if not getattr(x, "tax", None)]  # Its tables hold no tax.
     return stocked(
         tmp_path / "store.db", stripe, *([x for x in records if type(x) is kind] for kind in (Customer, Order))
     )

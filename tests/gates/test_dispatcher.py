@@ -44,7 +44,7 @@ async def test_a_strangers_order_reads_like_a_missing_one(verified):
     assert (stranger.denied, stranger.text) == (True, missing.text)
 
 
-@pytest.mark.parametrize("amount", [0, -5, "NaN", "Infinity", 184.505, 1e30, True, None])
+@pytest.mark.parametrize("amount", [0, -5, "NaN", "Infinity", 184.505, 1e30, True])
 async def test_an_odd_amount_is_denied(verified, shop, amount):
     assert (await refund(await verified(), "99120", amount)).denied
     assert await shop.refunded() == []

@@ -13,6 +13,7 @@ from helpers import an_order, edit
 
 SWEATER = {"order_id": "31001", "line_ids": ["L1"], "reason": "unwanted"}
 COPPER = {"order_id": "99188", "swaps": [{"line_id": "L1", "new_variant_id": "kettle-3"}]}
+UNTAXED = Money.zero("USD")  # Stating it shows that a line's price was the list price of its day.
 LOCK = "not_after, tools: [change_order_items]"
 
 
@@ -86,7 +87,7 @@ async def test_a_price_difference_is_charged_to_the_chosen_method(gated, shop):
 
 async def test_two_charges_in_one_turn_cannot_overdraw_a_gift_card(gated, shop):
     line = Line(id="L1", name="kettle", price=Money.of(30, "USD"), product_id="kettle", variant_id="kettle-1")
-    await shop.add(*(an_order(each, 30, charges=1, status="pending", lines=[line]) for each in "AB"))
+    await shop.add(*(an_order(each, 30, charges=1, status="pending", lines=[line], tax=UNTAXED) for each in "AB"))
     dispatcher = await verified(await gated(change_order_items="method_is, one_of: [saved]"), "order_change")
     results = [await dispatcher.call("change_order_items", **COPPER | {"order_id": x}, method_id="gift") for x in "AB"]
     assert list(map(cause, results)) == ["executed", "low_balance"]
@@ -96,7 +97,7 @@ async def test_two_charges_in_one_turn_cannot_overdraw_a_gift_card(gated, shop):
 async def test_what_a_turn_pays_into_a_gift_card_can_be_spent_in_it(gated, shop):
     for order_id, price in ("dear", 60), ("cheap", 15):
         line = Line(id="L1", name="kettle", price=Money.of(price, "USD"), product_id="kettle", variant_id="kettle-1")
-        await shop.add(an_order(order_id, price, charges=1, status="pending", lines=[line]))
+        await shop.add(an_order(order_id, price, charges=1, status="pending", lines=[line], tax=UNTAXED))
     dispatcher = await verified(await gated(change_order_items="method_is, one_of: [saved]"), "order_change")
 
     async def swap(order_id):

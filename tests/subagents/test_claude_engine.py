@@ -56,7 +56,7 @@ async def test_tools_are_strict_and_the_fixed_prompt_caches(claude, model):
     assert system[-1]["cache_control"] == {"type": "ephemeral"}
     assert all(tool["strict"] and tool["description"] for tool in tools)
     [refund] = [tool for tool in tools if tool["name"] == "process_refund"]
-    assert refund["input_schema"]["required"] == ["customer_id", "order_id", "amount"]
+    assert refund["input_schema"]["required"] == ["customer_id", "order_id"]
 
 
 async def test_a_model_sees_iso_dates_and_no_card_number(claude, model):

@@ -6,7 +6,7 @@ from ... import answers
 from ...tools.account import EMAIL, PHONE
 from . import cues
 from .desk import Desk, Playbook, is_pending
-from .details import addresses, is_doubtful, order_numbers
+from .details import addresses, is_doubtful
 from .said import named_lines
 from .targets import orders_meant
 
@@ -38,7 +38,7 @@ async def _address(desk: Desk) -> None:
     pending = [order for order in desk.assignment.orders.values() if is_pending(order)]
     # The first message says what to change. Follow-ups give the address, or pick an order.
     request = _LEFT_ALONE.sub("", desk.said.spelled(" ".join(desk.said.opening_quotes)))
-    words, numbered = cues.plain(request), bool(order_numbers(request))
+    words, numbered = cues.plain(request), bool(desk.said.order_numbers(request))
     named = any(named_lines(order, request) for order in desk.assignment.orders.values())
     for_order = bool(numbered or named or _FOR_AN_ORDER.search(words))
     if re.search(r"\bnext\b", words) and not numbered and not pending:

@@ -7,12 +7,15 @@ from datetime import date, timedelta
 from ....gates.records import ORDERS_AT_ONCE
 from ....shop import Line, Order
 from ....shop.dates import read_date
+from ....shop.pricing import Prices
+from ....shop.units import Unit, name_items
 from ... import answers
-from ...tools.refund import Claim, claims_on
+from ...tools.claims import Claim, Claims
 from . import cues
 from .desk import Desk, Playbook, is_pending
-from .details import order_numbers, stems
-from .said import named_lines
+from .details import stems
+from .numbers import real_numbers
+from .said import count_meant, named_lines
 from .targets import orders_meant
 
 _NOT_REFUNDED = re.compile(
@@ -62,7 +65,7 @@ async def _dispute(desk: Desk) -> None:
 async def _double_charge(desk: Desk) -> None:
     known = list(desk.assignment.orders.values())
     doubled = [order for order in known if order.duplicate_charges]
-    named = order_numbers(desk.said.whole_message) or any(
+    named = desk.said.order_numbers(desk.said.whole_message) or any(
         named_lines(x, desk.said.spelled(desk.said.whole_message)) for x in known
     )
     elsewhere = _NOT_WITH_THE_SHOP.search(desk.words) or _NOT_FOR_GOODS.search(desk.words)
@@ -82,18 +85,16 @@ async def _double_charge(desk: Desk) -> None:
         orders = await orders_meant(desk, lambda order: order.duplicate_charges)
     for order in orders:
         asked, refused = desk.concern.amount, _refuses_a_refund(desk)
-        claims = [x for x in claims_on(order) if x.reason == "duplicate_charge" or x.amount.decimal == asked]
+        claims = [x for x in _claims(order) if x.reason == "duplicate_charge" or x.amount.decimal == asked]
         desk.tell(answers.charges(order), order)
         if claims and not refused:
             desk.tell(
-                [answers.Notice("charges.duplicate", {"items": ", ".join(x.name for x in order.lines)})]
-                if order.duplicate_charges
-                else []
+                [answers.Notice("charges.duplicate", {"items": name_items(order)})] if order.duplicate_charges else []
             )
             await _propose_claim(desk, order, claims[0])
         elif not refused and not _only_asks(desk):
             desk.tell([answers.Notice("charges.only_one")])
-            await desk.escalate(f"The customer reports a double charge, and order {order.id} shows none.", _TRACE_IT)
+            await desk.escalate(f"The customer reports a double charge, and order {order.name} shows none.", _TRACE_IT)
 
 
 async def _refund_or_explain(desk: Desk, order: Order) -> None:
@@ -101,11 +102,9 @@ async def _refund_or_explain(desk: Desk, order: Order) -> None:
     known, lines = list(desk.assignment.orders.values()), named_lines(order, desk.words)
     # A complaint that asks for no money may be about a double charge. A plain refund is for something else.
     claims = [
-        x
-        for x in claims_on(order)
-        if (x.reason == "duplicate_charge") != bool(wants_money) or x.amount.decimal == asked
+        x for x in _claims(order) if (x.reason == "duplicate_charge") != bool(wants_money) or x.amount.decimal == asked
     ]
-    unreturned = any(line.status != "return_received" for line in lines)
+    unreturned = any(not line.count("return_received") for line in lines)
     whole = re.search(r"\b(?:full|whole|entire|everything)\b", desk.words) and not lines
     if _refuses_a_refund(desk) or (_only_asks(desk) and not claims):
         desk.tell(answers.charges(order), order)
@@ -119,14 +118,42 @@ async def _refund_or_explain(desk: Desk, order: Order) -> None:
     elif wants_money and not asked and len(desk.concern.messages) == 1 and _could_go_back(desk, order, lines):
         desk.ask("ask.send_back", order, items=" and the ".join(line.name for line in lines))
     elif wants_money and not desk.unsure and desk.concern.intent == "request":
-        amount = asked or sum(line.price.decimal for line in lines) or order.total.decimal
-        await desk.propose("process_refund", order_id=order.id, amount=amount, reason="other")
+        await _propose_exception(desk, order, lines)
     elif wants_money:
         desk.tell(answers.charges(order), order)
         await desk.escalate("The customer may want a refund that the records do not support.", "Ask what for.")
     else:
         desk.tell(answers.charges(order), order)
         await desk.escalate("The customer disputes a charge, and the records show no duplicate.", "Check the charge.")
+
+
+def _claims(order: Order) -> list[Claim]:
+    """Paid ones too, since the gates know how to say so."""
+    claims = Claims(order)
+    return claims.unpaid() or claims.paid()
+
+
+async def _propose_exception(desk: Desk, order: Order, lines: Sequence[Line]) -> None:
+    amount = desk.concern.amount
+    if amount is None and re.search(r"\d", _after_refund(desk, order)):
+        await desk.escalate("The customer asks for a refund, and the sum could not be read.", "Decide on their sum.")
+        return
+    if amount is None:
+        units = [
+            Unit(line, n + 1)
+            for line in lines
+            for n in range(count_meant(line, desk.words, line.quantity) or line.quantity)
+        ]
+        amount = (Prices(order).of(units).amount or order.total).decimal
+    await desk.propose("process_refund", order_id=order.id, amount=amount, reason="other")
+
+
+def _after_refund(desk: Desk, order: Order) -> str:
+    """The words where a sum would stand, less the order's number and its items' names."""
+    words = " ".join(re.findall(r"refund\w*((?: [^\s,;]+){1,3})", desk.words))
+    for written in (*real_numbers(desk.words, [order]), *(line.name.lower() for line in order.lines)):
+        words = words.replace(written, " ")
+    return words
 
 
 async def _propose_claim(desk: Desk, order: Order, claim: Claim) -> None:
@@ -138,16 +165,17 @@ async def _propose_claim(desk: Desk, order: Order, claim: Claim) -> None:
     if elsewhere := cues.PAID_ELSEWHERE.search(desk.said.whole_message):
         desk.tell([answers.Notice("refund.same_way")], order)
     desk.unsure |= bool(smaller or in_words or elsewhere)
-    amount = claim.amount.decimal if smaller or asked is None else asked
+    amount = None if smaller else asked
     await desk.propose("process_refund", order_id=order.id, amount=amount, reason=claim.reason)
 
 
 def _could_go_back(desk: Desk, order: Order, lines: Sequence[Line]) -> bool:
     """Most who ask for an item's refund mean to return it, which needs no person while the shop's policy allows it."""
-    delivered = read_date(order.delivered_at) if order.delivered_at else None
+    arrivals = (moment for line in lines for _, moment in order.arrivals(line) if moment)
+    delivered = min(filter(None, map(read_date, arrivals)), default=None)
     window = _RETURN_WINDOW.search(desk.assignment.policy)
     recent = delivered and window and (desk.assignment.today - delivered.date()).days <= int(window[1])
-    returnable = lines and all(line.status == "kept" and not line.final_sale for line in lines)
+    returnable = lines and all(line.count("kept") and not line.final_sale for line in lines)
     return bool(recent and returnable and not cues.SENT_BACK.search(desk.words) and "keep" not in desk.words)
 
 
@@ -167,28 +195,31 @@ def _refuses_a_refund(desk: Desk) -> bool:
 
 async def _refund_status(desk: Desk) -> None:
     def has_news(order: Order) -> bool:
-        return bool(order.refunds or answers.still_owed(order) or any(x.status == "return_open" for x in order.lines))
+        return bool(order.refunds or answers.still_owed(order) or any(x.count("return_open") for x in order.lines))
 
-    if not any(map(has_news, desk.assignment.orders.values())) and not order_numbers(desk.words):
+    if not any(map(has_news, desk.assignment.orders.values())) and not desk.said.order_numbers(desk.words):
         await desk.escalate("The customer expects a refund, and their recent orders show none.", "Find the refund.")
         return
     orders = await orders_meant(desk, has_news, any_number=True)
-    no_return = all(line.status == "kept" for order in orders for line in order.lines)
+    no_return = all(line.count("kept") == line.quantity for order in orders for line in order.lines)
     if desk.guessed and no_return and re.search(r"\breturn|\bsent\b.*\bback\b", desk.words):
         desk.tell([answers.Notice("refund.no_return")])
         await desk.escalate("The customer has returned something, and their recent orders show no return.", "Find it.")
         return
     for order in orders:
         desk.tell(answers.refund_status(order), order)
-        if (owed := answers.still_owed(order)) and (claims := claims_on(order)):
-            amount = desk.concern.amount or min(owed, claims[-1].amount).decimal
-            # The refund that they are waiting for may be another than the one that the records show.
-            desk.unsure |= desk.guessed or claims[-1].reason == "duplicate_charge"
-            await desk.propose("process_refund", order_id=order.id, amount=amount)
+        if claims := answers.still_owed(order):
+            await _follow_up(desk, order, claims[-1])
         elif not has_news(order):
             await desk.escalate("The customer expects a refund that the order does not show.", "Find the refund.")
         elif _STILL_WAITING.search(desk.words) and _is_overdue(order, desk.assignment.today):
-            await desk.escalate(f"The refund on order {order.id} should have shown by now.", "Trace the refund.")
+            await desk.escalate(f"The refund on order {order.name} should have shown by now.", "Trace the refund.")
+
+
+async def _follow_up(desk: Desk, order: Order, claim: Claim) -> None:
+    # The refund that they are waiting for may be another than the one that the records show.
+    desk.unsure |= desk.guessed or claim.reason == "duplicate_charge"
+    await desk.propose("process_refund", order_id=order.id, amount=desk.concern.amount, reason=claim.reason)
 
 
 def _is_overdue(order: Order, today: date) -> bool:
@@ -208,7 +239,7 @@ async def _payment_method(desk: Desk) -> None:
     if _ASKS_HOW_IT_WAS_PAID.search(desk.words):
         for order in await orders_meant(desk, lambda order: order.charges, any_number=True):
             paid = (
-                answers.Notice("status.paid_with", {"order": order.id, "method": x.method.label})
+                answers.Notice("status.paid_with", {"order": order.name, "method": x.method.label})
                 for x in order.charges[-1:]
             )
             desk.tell(list(paid) or answers.charges(order), order)
@@ -220,9 +251,9 @@ async def _payment_method(desk: Desk) -> None:
         if len(named := [method for method in others if said & stems(method.label)]) == 1:
             await desk.propose("change_payment_method", order_id=order.id, method_id=named[0].id)
         elif not is_pending(order):
-            desk.tell([answers.Notice(f"denied.order_{order.status}", {"order": order.id})], order)
+            desk.tell([answers.Notice(f"denied.order_{order.status}", {"order": order.name})], order)
         elif others:
-            desk.ask("ask.method", order, order=order.id, choices=" or ".join(method.label for method in others))
+            desk.ask("ask.method", order, order=order.name, choices=" or ".join(method.label for method in others))
         else:
             await desk.escalate("The customer has no other saved payment method.", "Help them to add one.")
 

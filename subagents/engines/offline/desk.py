@@ -7,9 +7,10 @@ from typing import Any
 from ....gates import Call, Concern
 from ....ledger import Facts
 from ....shop import Customer, Line, Order, Product
+from ....shop.units import name_items
 from ...answers import Notice
 from ...assignment import Assignment, Finding
-from ...tools.returns import Found
+from ...tools.swaps import Found
 from .said import Said
 
 _ASKS_WHICH_ORDER = (
@@ -81,5 +82,10 @@ def is_pending(order: Order) -> bool:
     return order.status == "pending"
 
 
+def has_arrived(order: Order) -> bool:
+    """All of it, or one parcel."""
+    return any(map(order.arrivals, order.lines))
+
+
 def listed(orders: Sequence[Order]) -> str:
-    return ", ".join(f"{order.id} ({', '.join(line.name for line in order.lines)})" for order in orders[:5])
+    return ", ".join(f"{order.name} ({name_items(order)})" for order in orders[:5])

@@ -6,8 +6,10 @@ from difflib import SequenceMatcher
 
 from babel import Locale
 
+from ....shop import Order
 from ...amounts import MONEY
 from ...tools.account import EMAIL, NewAddress
+from .numbers import possible_numbers, real_numbers
 
 _USA = ("united states of america", "united states", "usa", "us")
 _COUNTRIES = (*_USA, *Locale("en").territories.values(), "UK", "England", "Scotland", "Wales", "Deutschland")
@@ -42,10 +44,6 @@ _OLD = re.compile(
 _CALLED_OLD = re.compile(
     r"(?i),? (?:which )?(?:is|was) (?:my |the |an )?(?:old|wrong|incorrect|previous|no longer|not)\b"
 )
-_NAMED_ORDER = re.compile(
-    r"(?i)(?:\b(?:orders?|purchase)(?:\W{1,3}(?:number|no|num|id|is)\b){0,2}\W{0,3}|#)([a-z]{0,4}-?\d[\w-]{2,})"
-)
-_BARE_ORDER = re.compile(r"(?i)(?<![\w.,@+-])([a-z]{0,2}\d{5,})(?![\w@-]|[.,]\d| zip)")
 _DETERMINER = r"(?:the|my|this|that|these|those|an?|our|some)"
 _NAMED_THING = re.compile(rf"(?<!\bon )(?<!\bin )(?<!\bat )(?<!\bto )(?<!\bwith )\b{_DETERMINER}(?= ([a-z]+))")
 # Wider than the above: wherever the name of a product, a seller or a month could stand.
@@ -138,10 +136,19 @@ def _parsed(before_postal_code: str, postal_code: str) -> NewAddress | None:
     return NewAddress(**joined, postal_code=postal_code) if joined["line1"] and joined["city"] and in_order else None
 
 
-def order_numbers(text: str) -> list[str]:
-    text = EMAIL.sub(" ", MONEY.sub(" ", _POSTAL_CODE_FIRST.sub(" ", _ADDRESS.sub(" ", text))))
+def order_numbers(text: str, orders: Collection[Order] = ()) -> list[str]:
+    """The ids of those of `orders` that the text names, and then whatever else in it could be an order's number."""
+    text = EMAIL.sub(" ", text)
+    real = real_numbers(text, orders)
+    # Digits alone may be part of a sum or an address, so those are looked for once both are gone.
+    real = {written: order for written, order in real.items() if not written.isdigit()}
+    for written in real:
+        text = text.replace(written, " ")
+    text = MONEY.sub(" ", _POSTAL_CODE_FIRST.sub(" ", _ADDRESS.sub(" ", text)))
     text = re.sub(r"(?i)\b(?:zip|postal)(?: code)?(?: is)?[ :]*\d+", " ", text)
-    return list(dict.fromkeys(_NAMED_ORDER.findall(text) + _BARE_ORDER.findall(text)))
+    real |= real_numbers(text, orders)
+    others = [number for number in possible_numbers(text) if number not in real]
+    return list(dict.fromkeys([*(order.id for order in real.values()), *others]))
 
 
 def things(plain_text: str) -> set[str]:

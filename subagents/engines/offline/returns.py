@@ -1,14 +1,15 @@
 """The playbooks for the returns subagent's concerns. They propose; the gates decide."""
 
 import re
+from collections import Counter
 
-from ....shop import Line, Variant
+from ....shop import Line, Order, Variant
 from ....shop.dates import read_date
 from ... import answers
 from . import cues
-from .desk import Desk, Playbook, is_pending, listed
+from .desk import Desk, Playbook, has_arrived, is_pending, listed
 from .details import stems
-from .said import ACCESSORY, named_lines
+from .said import ACCESSORY, count_meant, named_lines
 from .targets import lines_meant, orders_meant
 
 _WANTS_ANOTHER = re.compile(
@@ -39,7 +40,7 @@ def _reason(words: str) -> str:
 
 
 async def _return(desk: Desk) -> None:
-    orders = await orders_meant(desk, lambda order: order.status == "delivered")
+    orders = await orders_meant(desk, has_arrived)
     for order in orders:
         desk.unsure |= desk.guessed or desk.said.answers_in_passing
         if lines := lines_meant(desk, order):
@@ -52,9 +53,9 @@ async def _return(desk: Desk) -> None:
             if cues.PAID_ELSEWHERE.search(desk.words):
                 desk.tell([answers.Notice("refund.same_way")], order)
                 desk.unsure = True
-            if answers.still_owed(order) and all(line.status == "return_received" for line in lines):
+            if answers.still_owed(order) and all(line.count("return_received") == line.quantity for line in lines):
                 desk.tell(
-                    [*answers.refund_status(order), answers.Notice("refund.ask_for_it", {"order": order.id})], order
+                    [*answers.refund_status(order), answers.Notice("refund.ask_for_it", {"order": order.name})], order
                 )
             others = [x for each in desk.assignment.orders.values() for x in each.lines if x.name not in names]
             about_these, about_others = desk.said.apart_from(others)
@@ -72,10 +73,9 @@ async def _swap(desk: Desk) -> None:
         desk.tell([answers.Notice("handoff.order_change")])
         await desk.escalate("Only an item's variant can be changed automatically.", "Change the order by hand.")
         return
-    wanted = "pending" if desk.concern.kind == "order_change" else "delivered"
-    for order in await orders_meant(desk, lambda order: order.status == wanted):
+    for order in await orders_meant(desk, is_pending if desk.concern.kind == "order_change" else has_arrived):
         swaps = []
-        for line in lines_meant(desk, order):
+        for line, count in Counter(lines_meant(desk, order)).items():
             if (product := await desk.product(line)) is None:
                 await desk.escalate("The item's product could not be looked up.")
                 return
@@ -84,9 +84,9 @@ async def _swap(desk: Desk) -> None:
             if not chosen and _reason(desk.words) == "unwanted" and len(others) == 1:
                 chosen, desk.unsure = others, True
             if len(chosen) == 1:
-                swaps.append({"line_id": line.id, "new_variant_id": chosen[0].id})
+                swaps += [{"line_id": line.id, "new_variant_id": chosen[0].id}] * count
             elif _reason(desk.words) != "unwanted" and not is_pending(order):
-                swaps.append({"line_id": line.id, "new_variant_id": line.variant_id})
+                swaps += [{"line_id": line.id, "new_variant_id": line.variant_id}] * count
             elif choices := " or ".join(variant.options for variant in others if variant.in_stock):
                 desk.ask("ask.variant", order, item=line.name, choices=choices)
                 return
@@ -94,7 +94,7 @@ async def _swap(desk: Desk) -> None:
                 await desk.escalate("No other variant of the item is in stock.", "Offer the customer an alternative.")
                 return
         if swaps:
-            tool = "exchange_items" if order.status == "delivered" else "change_order_items"
+            tool = "exchange_items" if has_arrived(order) else "change_order_items"
             await desk.propose(tool, order_id=order.id, swaps=swaps, reason=_reason(desk.words))
 
 
@@ -123,15 +123,16 @@ async def _order_status(desk: Desk) -> None:
     for order in orders:
         desk.tell(answers.order_status(order), order)
         if order.address and re.search(r"\baddress|\bwhere\b.*\b(?:sent|going|shipped)", desk.words):
-            desk.tell([answers.Notice("status.address", {"order": order.id, "address": str(order.address)})])
-        due = read_date(order.expected_at) if order.expected_at else None
+            desk.tell([answers.Notice("status.address", {"order": order.name, "address": str(order.address)})])
+        awaited = [each.expected_at for each in order.parcels if each.status != "delivered"] or [order.expected_at]
+        due = min(filter(None, (read_date(each) for each in awaited if each)), default=None)
         if order.status == "delivered" and (came or cues.MISSING.search(desk.words)):
             await desk.escalate(
-                f"Order {order.id} is marked delivered, but the customer says that all or part of it did not come.",
+                f"Order {order.name} is marked delivered, but the customer says that all or part of it did not come.",
                 "Trace the parcel with the carrier, then replace or refund it.",
             )
         elif order.status in on_its_way and due and due.date() < desk.assignment.today:
-            await desk.escalate(f"Order {order.id} is overdue.", "Find the parcel and give the customer a new date.")
+            await desk.escalate(f"Order {order.name} is overdue.", "Find the parcel and give the customer a new date.")
 
 
 async def _cancel(desk: Desk) -> None:
@@ -143,10 +144,17 @@ async def _cancel(desk: Desk) -> None:
     ):
         if desk.guessed and any(map(desk.said.spares, order.lines)):
             await desk.escalate("The customer wants to keep some or all of the order.", "Ask what to cancel.")
-        elif is_pending(order) and 0 < len(named_lines(order, desk.words)) < len(order.lines):
+        elif is_pending(order) and _names_part(desk, order):
             await desk.escalate("The customer names only part of the order.", "Remove those items by hand.")
         else:
             await desk.propose("cancel_order", order_id=order.id)
+
+
+def _names_part(desk: Desk, order: Order) -> bool:
+    lines, held = named_lines(order, desk.words), sum(line.quantity for line in order.lines)
+    counts = (count_meant(line, desk.words, held) for line in lines)
+    ordered = (sum(each.quantity for each in lines if each.name == line.name) for line in lines)
+    return 0 < len(lines) < len(order.lines) or any(n and n < of for n, of in zip(counts, ordered, strict=True))
 
 
 PLAYBOOKS: dict[str, Playbook] = {

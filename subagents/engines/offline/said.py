@@ -2,13 +2,14 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from ....gates import Concern
 from ....shop import Line, Order
 from . import cues
 from .clauses import BREAK, sentences
 from .details import misspelt, order_numbers, possible_things, stems
+from .numbers import real_numbers
 
 _ASIDE = re.compile(r"(?i)[.!?;](?:\s+|$)|\b(?:because|since|as it|so that|which|although|though|while|once|until)\b")
 _SPARED = re.compile(
@@ -22,7 +23,10 @@ _LISTED = re.compile(
     r"(?i)\W*(?:(?:and|also|plus)\W*)*(?:(?:(?:the|my|an?) )?(?:(?!(?:is|are|was|not|i)\b)\w+ ?){1,2}"
     r"(?:too|as well|please|(?:from|in|on) order \S+)?)?\W*"
 )
-_IN_A_LIST = stems("and also plus the my a an too as well please both back from order thanks")
+_COUNTS = "one two three four five six seven eight nine ten eleven twelve".split()
+_IN_A_LIST = stems(
+    f"and also plus the my a an too as well please both back from order thanks pair of {' '.join(_COUNTS)}"
+)
 _IN_AN_ANSWER = stems("it is that one just only all everything of them yes ok number")
 _CORRECTION = re.compile(r"(?i)\b(?:i meant?|typo|never ?mind)\b")
 _UNDECIDED = re.compile(rf"{_CORRECTION.pattern}|\b(?:or|one of|either)\b")
@@ -39,8 +43,8 @@ _RETURNS_ONE_OF_TWO = re.compile(r"\breturn (?:the |my |these |some )?\w+(?= (?:
 
 
 class Said:
-    def __init__(self, concern: Concern, orders: Iterable[Order]) -> None:
-        self.concern = concern
+    def __init__(self, concern: Concern, orders: Collection[Order]) -> None:
+        self.concern, self._orders = concern, orders
         self._names = {
             word for order in orders for line in order.lines for word in re.findall(r"[a-z]+", line.name.lower())
         }
@@ -78,6 +82,9 @@ class Said:
         """Plainly enough to tell the customer that it was not found."""
         return any(map(self.strange_things, _DEALT_WITH.findall(self.words)))
 
+    def order_numbers(self, text: str) -> list[str]:
+        return order_numbers(text, self._orders)
+
     def spelled(self, text: str) -> str:
         """With the names of the customer's items put right."""
         return re.sub(r"[A-Za-z]+", lambda word: self._slips.get(word[0].lower(), (word[0], True))[0], text)
@@ -85,6 +92,8 @@ class Said:
     def strange_things(self, text: str) -> set[str]:
         """What the text may name that is in none of the customer's orders."""
         known = stems(" ".join(self._names))
+        for written in real_numbers(text, self._orders):
+            text = text.replace(written, "0")
         return {word for word in possible_things(self.spelled(cues.plain(text))) if not stems(word) <= known}
 
     def spares(self, line: Line) -> bool:
@@ -110,7 +119,7 @@ class Said:
         """Follow-ups, newest first; then the words that make the request; then what was said around them."""
         opening, pieces = self.opening_quotes, self._pieces()
         request = ". ".join(filter(self._has_cue, pieces))
-        numbered = [piece for piece in pieces if order_numbers(piece)]
+        numbered = [piece for piece in pieces if self.order_numbers(piece)]
         follow_ups = [self.spelled(quote) for quote in reversed(self.concern.quotes) if quote not in opening]
         closest = [self.direct_request()] if direct else []
         return [*follow_ups, *closest, request, *numbered, ". ".join(pieces)]
@@ -154,6 +163,21 @@ def named_lines(order: Order, text: str) -> list[Line]:
     said = stems(_SPARED.sub(" ", " ".join(text.lower().split())))
     exact = [line for line in order.lines if stems(line.name) <= said]
     return exact or [line for line in order.lines if head(line) & said]
+
+
+def count_meant(line: Line, text: str, held: int) -> int | None:
+    """How many of an item the text speaks of, if it says."""
+    noun = max(sorted(head(line)), key=len, default="")
+    count = rf"(?<![\w#$.,/-])(\d{{1,4}}|{'|'.join(_COUNTS)}|both|all|another|an?)"
+    filler = r"(?: ?[x\u00d7])?(?: (?:more|pairs?|sets?|units?|out|of|the|my|those|these)\b)*(?: [a-z0-9]+){0,2}?"
+    asking = r"(?:^|\b(?:return|back|exchange|swap|change) )(?:(?:just|only) )?"
+    unnamed = rf"{asking}{count}(?: more| pairs?)?(?: of (?:them|these|those)| please|\W*$)"
+    words = cues.plain(text)
+    found = re.search(rf"{count}{filler} {re.escape(noun)}", words) or re.search(unnamed, words)
+    if not found:
+        return None
+    named = {"both": 2, "all": held, "another": 1, "a": 1, "an": 1} | {word: n for n, word in enumerate(_COUNTS, 1)}
+    return named.get(found[1]) or (int(found[1]) if found[1].isdigit() else None)
 
 
 def head(line: Line) -> set[str]:

@@ -8,21 +8,22 @@ from ....shop import Line, Order
 from ...tools.common import Orders
 from . import cues
 from .desk import Desk, listed
-from .details import order_numbers, things
-from .said import are_listed, head, named_lines
+from .details import stems, things
+from .said import are_listed, count_meant, head, named_lines
 
 _LATEST = re.compile(
     r"\b(?:last|latest|most recent|newest) (?:order|purchase|one|invoice|receipt|bill|package|delivery)\b"
 )
+_EVERYTHING = re.compile(r"(?i)\b(?:all|both|everything|whole|entire)\b")
 _ANOTHER = re.compile(r"\b(?:an item|items|something|another|other|different|a product)\b")
 
 
 async def orders_meant(desk: Desk, fits: Callable[[Order], object], *, any_number: bool = False) -> list[Order]:
     """The orders that the customer means. If there are none, they have been asked."""
     meant = await _likeliest(desk, fits, any_number)
-    numbers = {number.lower() for number in order_numbers(desk.said.latest)}
+    numbers = {number.lower() for number in desk.said.order_numbers(desk.said.latest)}
     desk.unsure |= any(
-        desk.said.mentioned(order) or order.id.lstrip("#").lower() in numbers
+        desk.said.mentioned(order) or order.id.lower() in numbers
         for order in desk.assignment.orders.values()
         if all(order.id != each.id for each in meant) and not _has_namesakes(desk, order, meant)
     )
@@ -30,7 +31,33 @@ async def orders_meant(desk: Desk, fits: Callable[[Order], object], *, any_numbe
 
 
 def lines_meant(desk: Desk, order: Order) -> list[Line]:
-    """The lines that the customer means. If there are none, they have been asked."""
+    """A line for each unit that the customer means. If there are none, they have been asked."""
+    by_name: dict[str, list[Line]] = {}
+    for line in _items_meant(desk, order):
+        by_name.setdefault(line.name, []).append(line)
+    return [unit for lines in by_name.values() for unit in _units_meant(desk, lines)]
+
+
+def _units_meant(desk: Desk, lines: Sequence[Line]) -> list[Line]:
+    """`lines` are all of one item."""
+    if sum(line.quantity for line in lines) == 1:
+        return list(lines)
+    texts = desk.said.most_telling_first()
+    picked = [line for line in lines if line.options and stems(line.options) <= stems(desk.words)]
+    lines = picked if desk.concern.kind == "return" and picked else lines
+    held = [line for line in lines for _ in range(line.count("kept"))] or list(lines)
+    counts = (count_meant(lines[0], text, len(held)) for text in texts)
+    count = next(filter(None, counts), None)
+    if count is None and len(held) > 1:
+        desk.unsure |= not _EVERYTHING.search(desk.said.direct_request())
+    elif count and count < len(held):
+        # Which of them matters, unless they are the same.
+        desk.unsure |= len({(line.variant_id, line.options, line.price) for line in held}) > 1
+    desk.unsure |= bool(count and count > len(held))
+    return held[:count]
+
+
+def _items_meant(desk: Desk, order: Order) -> list[Line]:
     strange = desk.said.strange_things(desk.words)
     mentioned = desk.said.mentioned(order)
     if len({line.name for line in mentioned}) > 1 and desk.said.is_undecided:
@@ -38,12 +65,11 @@ def lines_meant(desk: Desk, order: Order) -> list[Line]:
     for text in (*desk.said.most_telling_first(), *([] if strange else [desk.said.spelled(desk.concern.messages[-1])])):
         if named := named_lines(order, text):
             desk.unsure |= any(head(line) not in map(head, named) for line in mentioned)
-            # Two of an item are two lines, and the customer may mean one.
-            desk.unsure |= len({line.name for line in named}) < len(named)
-            desk.unsure |= len(named) > 1 and text != desk.said.direct_request() and len(desk.concern.messages) == 1
+            several = len({line.name for line in named}) > 1
+            desk.unsure |= several and text != desk.said.direct_request() and len(desk.concern.messages) == 1
             desk.unsure |= not are_listed(named, text) or desk.said.may_be_another(named, text)
             return named
-    if len(order.lines) == 1 or re.search(r"\b(?:all|both|everything|whole|entire)\b", desk.words):
+    if len({line.name for line in order.lines}) == 1 or _EVERYTHING.search(desk.words):
         wanted = [line for line in order.lines if not desk.said.spares(line)]
         desk.unsure |= bool(strange) or len(wanted) < len(order.lines)
         return wanted or _which_line(desk, order)
@@ -52,8 +78,8 @@ def lines_meant(desk: Desk, order: Order) -> list[Line]:
 
 async def _likeliest(desk: Desk, fits: Callable[[Order], object], any_number: bool) -> list[Order]:
     # An order number says more than an item's name, even if it stands a clause away.
-    for quote in desk.said.most_telling_first(direct=not order_numbers(" ".join(desk.said.opening_quotes))):
-        if numbers := [number for number in order_numbers(quote) if number != desk.postal_code]:
+    for quote in desk.said.most_telling_first(direct=not desk.said.order_numbers(" ".join(desk.said.opening_quotes))):
+        if numbers := [number for number in desk.said.order_numbers(quote) if number != desk.postal_code]:
             return await _numbered(desk, numbers)
         if named := await _named(desk, quote, fits):
             desk.unsure |= len(named) > 1 and quote != desk.said.direct_request()
@@ -89,11 +115,11 @@ async def _likeliest(desk: Desk, fits: Callable[[Order], object], any_number: bo
 async def _numbered(desk: Desk, numbers: Sequence[str]) -> list[Order]:
     found = []
     for number in numbers[:5]:
-        known = {order_id.lstrip("#").lower(): order for order_id, order in desk.assignment.orders.items()}
-        if order := known.get(number.lower()):
+        if order := desk.assignment.orders.get(number):
             found.append(order)
             continue
-        result = await desk.assignment.dispatcher.call("lookup_order", order_id=number)
+        sign = "#" if any(order_id.startswith("#") for order_id in desk.assignment.orders) else ""
+        result = await desk.assignment.dispatcher.call("lookup_order", order_id=sign + number)
         if isinstance(result.value, Orders):
             found.extend(result.value.orders)
         elif result.verdicts[0].cause == "order_not_found":
@@ -119,7 +145,7 @@ async def _meant_earlier(desk: Desk, fits: Callable[[Order], object]) -> list[Or
     before = message[: max(message.find(desk.said.spelled(desk.concern.quotes[0])), 0)]
     pronoun = re.search(r"\b(?:it|that|this|them|those|these|same)\b", desk.words)
     for clause in (*reversed(re.split(r"[,.;\n](?!\d)| and ", before)), message):
-        numbers = order_numbers(clause)
+        numbers = desk.said.order_numbers(clause)
         found = await _numbered(desk, numbers) if numbers else await _named(desk, clause, fits)
         if numbers and not found:
             return []
@@ -133,7 +159,7 @@ async def _meant_earlier(desk: Desk, fits: Callable[[Order], object]) -> list[Or
 
 
 def _which_line(desk: Desk, order: Order) -> list[Line]:
-    desk.ask("ask.item", order, order=order.id, choices=" or ".join(line.name for line in order.lines))
+    desk.ask("ask.item", order, order=order.name, choices=" or ".join(dict.fromkeys(line.name for line in order.lines)))
     return []
 
 
@@ -145,10 +171,10 @@ def _has_namesakes(desk: Desk, order: Order, meant: Sequence[Order]) -> bool:
 
 def _numbers_disagree(desk: Desk, orders: Sequence[Order]) -> bool:
     """The message gives an order number that is not theirs, or these words give another than these orders'."""
-    given = {number.lower() for number in order_numbers(desk.concern.messages[-1])} - {desk.postal_code}
-    here = {number for number in given if number in desk.words}
-    theirs = {order_id.lstrip("#").lower() for order_id in desk.assignment.orders}
-    return bool(given - theirs or (here and here.isdisjoint(order.id.lstrip("#").lower() for order in orders)))
+    given = {number.lower() for number in desk.said.order_numbers(desk.concern.messages[-1])} - {desk.postal_code}
+    here = {number.lower() for number in desk.said.order_numbers(desk.words)} & given
+    theirs = {order_id.lower() for order_id in desk.assignment.orders}
+    return bool(given - theirs or (here and here.isdisjoint(order.id.lower() for order in orders)))
 
 
 def _differ(orders: Sequence[Order], text: str) -> bool:

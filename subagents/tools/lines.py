@@ -1,0 +1,91 @@
+"""What the tools that act on some of an order's units have in common."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ...gates import Effect, Evidence, Verdict
+from ...gates.core import mistake
+from ...ledger import Facts
+from ...shop import Line, Order
+from ...shop.records import LineStatus
+from ...shop.units import Unit, name_units, units_of
+from .common import Text
+
+Reason = Literal["damaged", "wrong_item", "missing", "unwanted"]
+MethodId = Annotated[Text | None, Field(description="Only if the customer names one.", exclude_if=lambda x: x is None)]
+
+_GONE: tuple[LineStatus, ...] = ("return_open", "return_received", "exchanged")
+
+
+def named_lines(order: Order, line_ids: Sequence[str]) -> tuple[Line, ...] | Verdict:
+    """One for each unit."""
+    lines = {line.id: line for line in order.lines}
+    if any(line_id not in lines or count > lines[line_id].quantity for line_id, count in Counter(line_ids).items()):
+        held = ", ".join(
+            line.id if line.quantity == 1 else f"{line.id} ({line.quantity} units)" for line in order.lines
+        )
+        return mistake(f"Name a line once for each of its units. Order {order.id} has: {held}.", cause="unknown_line")
+    return tuple(lines[line_id] for line_id in line_ids)
+
+
+def about(order: Order, lines: Sequence[Line]) -> Facts:
+    return {"order": order.name, "items": name_units(order, lines)}
+
+
+def free_units(evidence: Evidence, lines: Sequence[Line], *, from_last: bool = False) -> list[Unit]:
+    """A unit goes back once, by return or by exchange. So there may be fewer of these than of `lines`."""
+    spent = {ground for action in evidence.live for ground in action.grounds}
+    units: list[Unit] = []
+    for line, count in Counter(lines).items():
+        kept = (Unit(line, number) for number in units_of(line, "kept")[:: -1 if from_last else 1])
+        units += islice((unit for unit in kept if _ground(evidence.the_order, unit) not in spent), count)
+    return units
+
+
+def count_free(evidence: Evidence, line: Line) -> int:
+    spent, kept = {ground for action in evidence.live for ground in action.grounds}, units_of(line, "kept")
+    return sum(_ground(evidence.the_order, Unit(line, number)) not in spent for number in kept)
+
+
+def sending_back(evidence: Evidence, lines: Sequence[Line], units: Sequence[Unit], reason: Reason) -> Effect:
+    """`units` are the free ones among those asked for."""
+    order = evidence.the_order
+    if not units:
+        state = next((status for status in _GONE if lines[0].count(status)), "kept")
+        grounds = tuple(_ground(order, Unit(line, 1)) for line in dict.fromkeys(lines))
+        return Effect(grounds=grounds, already=True, lines=tuple(lines), facts=about(order, lines) | {"variant": state})
+    going = tuple(unit.line for unit in units)
+    grounds = tuple(_ground(order, unit) for unit in units)
+    effect = Effect(grounds=grounds, lines=going, faulty=reason != "unwanted", facts=about(order, going))
+    alike = {(line.name, line.variant_id) for line in going}
+    gone = sum(x.quantity - count_free(evidence, x) for x in order.lines if (x.name, x.variant_id) in alike)
+    # Nothing but the customer's word tells "one more" from the same request made twice.
+    return replace(effect, needs_yes=True, facts=effect.facts | {"gone_number": str(gone)}) if gone else effect
+
+
+def choosing(evidence: Evidence, effect: Effect, method_id: str | None) -> Effect | Verdict:
+    """Adds the payment method: the one that last paid, unless the customer may choose and has."""
+    order, saved = evidence.the_order, evidence.customer.payment_methods
+    # The profile's copy comes last, since it has today's balance.
+    methods = {method.id: method for method in (*(charge.method for charge in order.charges), *saved)}
+    paid_by = methods[order.charges[-1].method.id] if order.charges else None
+    if method_id is None:
+        return replace(effect, method=paid_by)
+    if (method := methods.get(method_id)) is None:
+        reason = f"The customer has no such payment method. Use the one that they mean, of: {', '.join(methods)}."
+        return mistake(reason, cause="unknown_method")
+    if "method_is" in evidence.gates:
+        return replace(effect, method=method, method_chosen=True)
+    if [each.id for each in order.paid_with] == [method.id]:
+        return replace(effect, method=paid_by)
+    reason = "Money moves only the way that the order was paid. Ask the customer, then call again without `method_id`."
+    return Verdict(decision="deny", gate="method_is", cause="method_not_allowed", reason=reason)
+
+
+def _ground(order: Order, unit: Unit) -> str:
+    return f"line:{order.id}:{unit.id}"

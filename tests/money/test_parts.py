@@ -1,0 +1,87 @@
+"""A refund over two payments: $30 to a gift card, and $56.40 to a card."""
+
+from datetime import timedelta
+
+import pytest
+
+from casework.shop import Money, ShopRefusedError
+from helpers import Crash, on_both_databases
+
+
+@pytest.fixture
+async def opened(support):
+    await support.handle("Please return the fleece.", conversation_id="c", customer_id="C-93000")
+
+
+def on_call(number, error):
+    """Raises on that call alone."""
+    calls = iter(range(1, 100))
+
+    async def hook():
+        if next(calls) == number:
+            raise error
+
+    return hook
+
+
+async def refund_in(support):
+    [refund] = [each for each in await support.actions("c") if each.tool == "process_refund" and each.key]
+    return refund
+
+
+@on_both_databases
+@pytest.mark.parametrize("part", [1, 2])
+@pytest.mark.parametrize("when", ["before", "after"])
+@pytest.mark.parametrize("error", [TimeoutError, Crash])
+@pytest.mark.usefixtures("opened")
+async def test_each_part_is_paid_once_whatever_cuts_it_off(support, shop, clock, part, when, error):
+    getattr(shop, when)["refund"] = on_call(part, error)
+    try:
+        await support.return_received("52002")
+    except* Crash:
+        pass
+    for _ in range(2):
+        clock.ahead += timedelta(minutes=2)
+        await support.catch_up()
+    # The shop would take a repeated key, so the calls show that casework did not lean on that.
+    assert (sorted(await shop.refunded("52002")), shop.calls.count("refund")) == ([30, 56.4], 2 + (when == "before"))
+    assert ((await refund_in(support)).status, await support.handoffs()) == ("executed", [])
+
+
+@pytest.mark.parametrize(("part", "paid", "owed"), [(1, 56.4, "30"), (2, 30, "56.40")])
+@pytest.mark.usefixtures("opened")
+async def test_a_refused_part_stays_with_a_person(support, shop, part, paid, owed):
+    shop.before["refund"] = on_call(part, ShopRefusedError)
+    await support.return_received("52002")
+    text = (await support.updates("c"))[-1].text
+    assert (f"couldn't deliver your refund of ${owed}" in text, f"The other ${paid:.2f}" in text) == (True, True)
+    await support.return_received("52002")
+    await support.handle("Refund the fleece, please.", conversation_id="other", customer_id="C-93000")
+    assert await shop.refunded("52002") == [paid]
+    assert (await support.handoffs())[0].refund_amount == Money.of(owed, "USD")
+
+
+@pytest.mark.usefixtures("opened")
+async def test_a_part_that_never_arrives_is_owed_and_the_other_stands(support, shop, clock):
+    async def down_after_the_first():
+        if shop.calls.count("refund") > 1:
+            raise ConnectionError
+
+    shop.before["refund"] = down_after_the_first
+    await support.return_received("52002")
+    for minutes in 2, 90:
+        clock.ahead += timedelta(minutes=minutes)
+        await support.catch_up()
+    refund = await refund_in(support)
+    assert (refund.status, refund.unpaid, await shop.refunded("52002")) == ("executed", Money.of("56.40", "USD"), [30])
+    assert "is owed $56.40" in (await support.handoffs())[0].recommended_action
+
+
+@pytest.mark.usefixtures("opened")
+async def test_saying_that_it_never_happened_leaves_the_part_that_did(support, shop):
+    shop.before["refund"] = on_call(2, TimeoutError)
+    await support.return_received("52002")
+    [handoff] = await support.handoffs()
+    refund = await support.supervisor("Supervisor 1").settle(handoff.id, reference=None)
+    assert refund.parts[1].key in handoff.root_cause
+    assert (refund.status, refund.unpaid) == ("executed", Money.of("56.40", "USD"))
