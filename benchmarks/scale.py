@@ -22,13 +22,13 @@ from time import perf_counter
 
 from casework.coordinator import Coordinator
 from casework.gates import ALLOW
-from casework.gates.core import CORE_GATES, judge
+from casework.gates.rules.core import CORE_GATES, judge
 from casework.scenarios.scripted_model import ScriptedModel
 from casework.shop.sample import SampleShop
 from casework.shop.sample.seed import first_records
 from casework.subagents import load_subagents
+from casework.subagents.definitions.loader import BUNDLED
 from casework.subagents.engines import ClaudeEngine
-from casework.subagents.loader import BUNDLED
 
 SAMPLE = {record.id: record for record in first_records(datetime.now(UTC))}
 TWICE, ROUNDS = "I was charged twice for my blender", 40

@@ -2,12 +2,12 @@
 
 from ..ledger import StorageError
 from ..subagents import DefinitionError
+from .background.payouts import ShopUnavailableError
+from .conversation.identity import Proof, Verifier
 from .coordinator import Coordinator
-from .identify import Proof, Verifier
-from .message import InputError
-from .payouts import ShopUnavailableError
+from .inputs import InputError
 from .supervisor import DecisionError, NotFoundError
-from .turn import Turn, Update
+from .turn.record import Turn, Update
 
 __all__ = [
     "Coordinator",

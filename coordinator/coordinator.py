@@ -17,7 +17,7 @@ from opentelemetry.trace import TracerProvider
 
 from ..gates import Dispatcher
 from ..gates.context import Mode
-from ..gates.hooks import HookFunction
+from ..gates.hooks.protocol import HookFunction
 from ..gates.proposal import Gate
 from ..gates.tools import Tool
 from ..handoff import Destination, Handoff
@@ -27,23 +27,26 @@ from ..shop import Money
 from ..shop.parts import check_methods, combine, parts_of
 from ..shop.protocols import Events, PolicyText, Shop
 from ..subagents.amounts import asked_amount
+from ..subagents.definitions.loader import COORDINATOR_KINDS, load_subagents
 from ..subagents.engines import Engine, OfflineEngine
 from ..subagents.engines.protocol import Meter, Reading
-from ..subagents.loader import COORDINATOR_KINDS, load_subagents
 from ..telemetry import Progress, Telemetry
-from . import background, deliveries, history, payouts, personal_data
-from .concerns import grounded, new_concern, uncovered
-from .deliveries import Delivery
-from .identify import Verifier
-from .intake import take_turn
-from .message import InputError, check_id, clean
-from .own_words import own_words
-from .received import report_return
-from .replies import Replies
-from .session import Message
-from .setup import Setup
+from . import personal_data
+from .background import deliveries, payouts
+from .background import loop as background
+from .background.deliveries import Delivery
+from .background.returns import report_return
+from .conversation import transcript as history
+from .conversation.identity import Verifier
+from .inputs import InputError, check_id, clean
+from .replies.catalog import Replies
+from .runtime import Setup
 from .supervisor import NotFoundError, Supervisor, find_handoff
-from .turn import Turn, Update
+from .turn.admit import Message
+from .turn.concerns import grounded, new_concern, uncovered
+from .turn.own_words import own_words
+from .turn.record import Turn, Update
+from .turn.run import take_turn
 
 
 class Coordinator:

@@ -5,8 +5,8 @@ from typing import Any
 
 from ..handoff import Handoff
 from ..ledger import Books, privacy
-from .message import InputError, check_id
-from .setup import Setup
+from .inputs import InputError, check_id
+from .runtime import Setup
 
 
 async def conversations(setup: Setup, customer_id: str) -> list[dict[str, Any]]:

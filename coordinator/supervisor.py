@@ -13,11 +13,11 @@ from ..ledger import Action, ActionStatus, Books, Decision
 from ..shop import Money, Receipt
 from ..subagents.answers import Notice
 from ..telemetry import mask_cards
-from .action_status import outcome_of
-from .errands import resume
-from .hold import Busy, Hold, when_free
-from .message import check_id
-from .setup import Setup
+from .background.resume import resume
+from .conversation.conversation import Busy, Hold, when_free
+from .conversation.results import outcome_of
+from .inputs import check_id
+from .runtime import Setup
 
 APPROVAL_LIFETIME = timedelta(hours=24)
 

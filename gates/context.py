@@ -9,7 +9,7 @@ from typing import Literal
 from ..ledger import Ledger
 from ..shop import Money, Shop
 from ..telemetry import Telemetry
-from .hooks import Event, Hook
+from .hooks.protocol import Event, Hook
 from .outcomes import Outcomes
 from .proposal import Gate
 from .records import Records

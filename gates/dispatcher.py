@@ -13,10 +13,10 @@ from pydantic_core import to_json
 from ..ledger import Action, Verdict
 from ..shop import Order
 from .context import Context, Grant
-from .core import identity, mistake, ownership, strictest_first
-from .host_hooks import HostHooks
+from .hooks.runner import HostHooks
 from .proposal import Concern, Evidence, Proposal
 from .resumption import Resumption
+from .rules.core import identity, mistake, ownership, strictest_first
 from .tools import Call, Identity, ReadTool, Tool, WriteTool
 from .write_order import WriteOrder
 from .writes import Write

@@ -13,7 +13,7 @@ from pydantic import BaseModel, JsonValue
 from ..shop import Customer, Order, PaymentMethod, Product, Quote, QuoteRequest, Shop
 from ..shop.protocols import Fulfilment, OrderNumbers, Quotes
 from ..telemetry import located
-from .iso_dates import iso_dates
+from .hooks.iso_dates import iso_dates
 
 logger = logging.getLogger("casework")
 

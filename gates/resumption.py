@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ..ledger import Action, Verdict
-from .core import CORE_GATES, mistake
 from .proposal import Evidence, Proposal
+from .rules.core import CORE_GATES, mistake
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,12 +18,12 @@ from ..shop import Money, Receipt, ShopRefusedError
 from ..shop.protocols import Quotes
 from ..telemetry import located
 from .context import Context, Grant
-from .core import CORE_GATES, broken, doubts, judge, mistake, strictest_first
 from .outcomes import with_receipt
 from .parts import answered, new_parts, with_parts
 from .proposal import Basis, Effect, Evidence, Proposal
 from .resumption import Resumption
-from .rollout import TAKEN_OVER, needs_approval, within_daily_cap
+from .rules.core import CORE_GATES, broken, doubts, judge, mistake, strictest_first
+from .rules.shop_wide import TAKEN_OVER, needs_approval, within_daily_cap
 from .tools import WriteTool
 
 logger = logging.getLogger("casework")

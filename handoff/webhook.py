@@ -9,8 +9,8 @@ from typing import get_args
 from pydantic_core import to_json
 
 from ..shop import Customer
-from .connection import Connection, secure_url
-from .delivery import DeliveryError, Event, EventType
+from .destinations.connection import Connection, secure_url
+from .destinations.protocol import DeliveryError, Event, EventType
 
 _EVERY_TYPE = get_args(EventType)
 _SECRET = re.compile(r"whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?")

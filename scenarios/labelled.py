@@ -10,8 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..coordinator.message import clean
-from ..subagents.yaml_file import DefinitionError, read_text, unknown
+from ..coordinator.inputs import clean
+from ..subagents.definitions.yaml_file import DefinitionError, read_text, unknown
 
 _MAX_BYTES = 100_000_000
 _COLUMNS = ("text", "concerns")

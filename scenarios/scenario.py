@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from ..gates.any_case import LOWER, AnyCase
-from ..subagents.yaml_file import DefinitionError, YamlFile, read_text
+from ..subagents.definitions.yaml_file import DefinitionError, YamlFile, read_text
 from .script import Script
 
 BUNDLED = Path(__file__).with_name("bundled")

@@ -12,7 +12,7 @@ import anyio
 from aiohttp import web
 from pydantic import TypeAdapter
 
-from ..gates.matchers import plain_name
+from ..gates.hooks.matchers import plain_name
 from .api_rules import Json, blocks, signature, violations
 from .script import Script, Step
 

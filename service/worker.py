@@ -7,10 +7,10 @@ import anyio
 import sqlalchemy as sa
 
 from ..coordinator import Coordinator
-from ..coordinator.background import PAUSE_SECONDS
+from ..coordinator.background.loop import PAUSE_SECONDS
 from ..shop.database import Database, lock
-from .sample_mail import smtp_or_print
-from .wiring import on_sqlite, open_support
+from .cli.sample_mail import smtp_or_print
+from .cli.wiring import on_sqlite, open_support
 
 _QUEUE = "casework"
 _AT_ONCE = 4

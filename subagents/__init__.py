@@ -1,6 +1,6 @@
 """The subagent files, their loader, the tools, and the engines."""
 
-from .loader import load_subagents
-from .yaml_file import DefinitionError
+from .definitions.loader import load_subagents
+from .definitions.yaml_file import DefinitionError
 
 __all__ = ["DefinitionError", "load_subagents"]

@@ -13,7 +13,7 @@ from ..gates.dispatcher import faults_of
 from ..shop import Customer, Order
 from . import answers
 from .answers import Notice
-from .loader import Subagent
+from .definitions.loader import Subagent
 from .tools.common import EscalateToHuman, Orders, Profile
 from .wording import as_prose, objection
 

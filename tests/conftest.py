@@ -16,8 +16,8 @@ from hypothesis import settings
 
 from casework.coordinator import Coordinator
 from casework.scenarios.scripted_model import ScriptedModel
+from casework.subagents.definitions.loader import BUNDLED
 from casework.subagents.engines import ClaudeEngine
-from casework.subagents.loader import BUNDLED
 from helpers import Clock, WatchedShop
 from postgres_server import postgres_programs, postgres_server
 

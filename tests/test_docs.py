@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from casework.gates.policy import POLICY_GATES
+from casework.gates.rules.policy import POLICY_GATES
 from casework.subagents.tools import TOOLS
 
 ROOT = Path(__file__).parent.parent

@@ -26,7 +26,8 @@ from hypothesis.stateful import (
 )
 
 from casework.coordinator import Coordinator, DecisionError, InputError
-from casework.gates import ALLOW, Call, core, dispatcher
+from casework.gates import ALLOW, Call, dispatcher
+from casework.gates.rules import core
 from casework.shop import Customer, Money, Refund, ShopRefusedError
 from casework.shop.sample import SampleShop
 from casework.subagents import load_subagents

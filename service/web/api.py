@@ -8,8 +8,8 @@ from fastapi.security.base import SecurityBase
 from starlette.exceptions import HTTPException
 
 from ...coordinator import Coordinator
-from ...coordinator.deliveries import Delivery
-from ...coordinator.message import MAX_CHARACTERS
+from ...coordinator.background.deliveries import Delivery
+from ...coordinator.inputs import MAX_CHARACTERS
 from ...coordinator.supervisor import Supervisor
 from ...handoff import Handoff
 from ...ledger import Action

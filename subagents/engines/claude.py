@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from ...gates import Call, Result
 from ..assignment import Assignment
-from ..loader import Subagent
+from ..definitions.loader import Subagent
 from . import prompts
 from .messages_api import Response, send
 from .protocol import EngineUnavailableError, Meter, ModelFailedError, Part, Reading

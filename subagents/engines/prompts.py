@@ -9,7 +9,7 @@ from functools import lru_cache
 from pydantic_core import to_json
 
 from ..assignment import Assignment
-from ..loader import Subagent
+from ..definitions.loader import Subagent
 from .protocol import Reading
 
 _SPLIT = """\

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..assignment import Report
-from ..loader import Subagent
+from ..definitions.loader import Subagent
 from .protocol import Part
 
 _KEPT = ("type", "description", "enum", "const", "required")

@@ -25,7 +25,7 @@ from claude_agent_sdk import (
 )
 
 from ...gates import Call, Result
-from ...gates.matchers import plain_name
+from ...gates.hooks.matchers import plain_name
 from ..assignment import Assignment
 from . import prompts
 from .claude import needs_answer

@@ -5,7 +5,7 @@ import re
 from pydantic import BaseModel, Field
 
 from ...gates import Effect, Evidence, Verdict, WriteTool
-from ...gates.core import mistake
+from ...gates.rules.core import mistake
 from ...shop import Address, Receipt
 from ...shop.protocols import Accounts, ContactField, Fulfilment
 from ...shop.units import name_items

@@ -1,7 +1,7 @@
 """Invoices and payment methods."""
 
 from ...gates import Effect, Evidence, Verdict, WriteTool
-from ...gates.core import mistake
+from ...gates.rules.core import mistake
 from ...shop import Receipt
 from ...shop.protocols import Billing
 from .common import Text

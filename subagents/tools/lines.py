@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ...gates import Effect, Evidence, Verdict
-from ...gates.core import mistake
+from ...gates.rules.core import mistake
 from ...ledger import Facts
 from ...shop import Line, Order
 from ...shop.records import LineStatus

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from ...gates import Effect, Evidence, Verdict, WriteTool
-from ...gates.core import mistake
+from ...gates.rules.core import mistake
 from ...ledger import Facts
 from ...shop import Charge, Money, Receipt
 from ...shop.protocols import Billing

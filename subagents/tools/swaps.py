@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from ...gates import Effect, Evidence, ReadTool, Records, Verdict, WriteTool
-from ...gates.core import mistake
+from ...gates.rules.core import mistake
 from ...ledger import Facts
 from ...shop import Line, Money, Order, Product, Quote, QuoteRequest, Receipt, Variant
 from ...shop.pricing import Prices

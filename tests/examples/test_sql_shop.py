@@ -10,9 +10,9 @@ import pytest
 from casework.coordinator import DecisionError, DefinitionError, InputError, ShopUnavailableError
 from casework.handoff.zendesk import Zendesk
 from casework.shop import Customer, Order
-from casework.shop import stripe as adapter
 from casework.shop.conformance import ShopConformance
 from casework.shop.sample.seed import first_records
+from casework.shop.stripe import payments as adapter
 from fake_stripe import FakeStripe
 from fake_zendesk import FakeZendesk
 from helpers import THREE, TWICE, edit, executed, statuses

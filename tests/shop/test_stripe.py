@@ -9,8 +9,8 @@ import pytest
 import stripe as sdk
 
 from casework.shop import Money, Order, ShopRefusedError
-from casework.shop import stripe as adapter
 from casework.shop.stripe import StripePayments, StripeRequestError
+from casework.shop.stripe import payments as adapter
 from fake_stripe import FakeStripe
 
 DAY = 86400

@@ -1,6 +1,6 @@
 import pytest
 
-from casework.coordinator.concerns import grounded, uncovered
+from casework.coordinator.turn.concerns import grounded, uncovered
 from casework.gates import Concern
 from casework.subagents.engines import OfflineEngine
 from casework.subagents.engines.protocol import Part, Reading

@@ -1,0 +1,1 @@
+"""Work that no message is waiting for."""

@@ -1,0 +1,1 @@
+"""Everything that a customer is told, rendered from templates."""

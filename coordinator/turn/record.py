@@ -1,0 +1,57 @@
+"""What a turn returns. Only `reply` is for the customer's eyes."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from ...handoff import Handoff
+from ...handoff.build import Status
+from ...ledger import Action
+
+
+class ConcernResult(BaseModel, frozen=True):
+    id: str
+    kind: str
+    subagent: str
+    status: Status
+    order_id: str | None
+    quote: str
+
+
+class Usage(BaseModel, frozen=True):
+    model_calls: int
+    input_tokens: int
+    """Cached ones included."""
+    output_tokens: int
+    seconds: float
+
+
+class Turn(BaseModel, frozen=True):
+    conversation_id: str
+    message_id: str
+    engine: str
+    fallback: str | None
+    """Why the offline engine stepped in, if it did."""
+    customer_id: str | None
+    """Set only if the customer has proved who they are."""
+    reply: str
+    """Empty if there is nothing to send: in shadow mode, or while a person has the conversation."""
+    draft: str | None
+    """In shadow mode, what the reply would have been."""
+    taken_by: str | None
+    concerns: tuple[ConcernResult, ...]
+    actions: tuple[Action, ...]
+    """The writes that this turn proposed or advanced, denied ones too."""
+    handoff: Handoff | None
+    usage: Usage
+
+
+class Update(BaseModel, frozen=True):
+    """Something for the customer that came after their turn, such as an approval's outcome."""
+
+    number: int
+    conversation_id: str
+    customer_id: str | None
+    """If set, only this customer may see it."""
+    text: str
+    created_at: datetime

@@ -1,0 +1,1 @@
+"""A host's own hooks, in Claude Code's protocol."""

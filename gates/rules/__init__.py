@@ -1,0 +1,1 @@
+"""The built-in gates. Each takes a `Proposal` and returns a `Verdict`."""

@@ -1,0 +1,149 @@
+"""The gates that bind every subagent, which no file can remove, and how verdicts combine."""
+
+import logging
+from collections.abc import Iterable
+from functools import cache
+
+from ...ledger import Verdict
+from ...shop import Order
+from ..proposal import ALLOW, Concern, Gate, Proposal
+from .destination import destination
+
+logger = logging.getLogger("casework")
+
+_STRICTEST_FIRST = ("deny", "escalate", "confirm", "allow")
+
+
+def strictest_first(verdicts: Iterable[Verdict]) -> tuple[Verdict, ...]:
+    return tuple(sorted(verdicts, key=lambda verdict: _STRICTEST_FIRST.index(verdict.decision)))
+
+
+def judge(name: str, gate: Gate, proposal: Proposal) -> Verdict:
+    try:
+        return named(name, gate(proposal))
+    except Exception as error:
+        return broken(name, f"raised {type(error).__name__}")
+
+
+def named(name: str, answer: object) -> Verdict:
+    if not isinstance(answer, Verdict) or answer.decision not in _STRICTEST_FIRST:
+        return broken(name, "did not return a verdict")
+    return _allowed_by(name) if answer is ALLOW else answer.model_copy(update={"gate": name})
+
+
+@cache
+def _allowed_by(gate: str) -> Verdict:
+    return Verdict(decision="allow", gate=gate)
+
+
+def broken(name: str, how: str) -> Verdict:
+    logger.error("The check %s %s, so it denies.", name, how)
+    reason = f"The check `{name}` {how}, so the call is denied. Call escalate_to_human."
+    return Verdict(decision="deny", gate=name, cause="check_failed", reason=reason)
+
+
+def mistake(reason: str, *, cause: str = "invalid_arguments") -> Verdict:
+    """A denial that the model can put right by itself."""
+    return Verdict(decision="deny", gate="arguments", cause=cause, reason=reason)
+
+
+def identity(doing: str, verified_id: str | None) -> Verdict:
+    if verified_id is not None:
+        return _allowed_by("identity")
+    reason = f"Cannot {doing} — customer identity not verified. Please call get_customer first."
+    return Verdict(decision="deny", gate="identity", cause="not_verified", reason=reason)
+
+
+def ownership(
+    verified_id: str | None, customer_id: str | None, order_id: str | None, order: Order | None, said: Iterable[Concern]
+) -> Verdict:
+    if customer_id not in (None, verified_id):
+        reason = "That customer_id is not the verified customer's. Use the id that get_customer returned."
+        return Verdict(decision="deny", gate="ownership", cause="other_customer", reason=reason)
+    if order_id is not None and (order is None or order.customer_id != verified_id):
+        # The customer hears of it only if the number was theirs, not the model's.
+        typed = any(order_id and order_id in message for concern in said for message in concern.messages)
+        return Verdict(
+            decision="deny",
+            gate="ownership",
+            cause="order_not_found",
+            reason="This customer has no such order. Use one from lookup_order, or ask them to check the number.",
+            ends="needs_customer" if typed else None,
+            facts={"order": order_id},
+        )
+    return _allowed_by("ownership")
+
+
+def once(proposal: Proposal) -> Verdict:
+    evidence, effect = proposal.evidence, proposal.effect
+    holders = evidence.holding(*effect.grounds)
+    if effect.sets:
+        # What the ledger knows to be newer than the shop's record overrules that record.
+        newest = [action for action in holders if evidence.is_news(action)][-1:]
+        holders = [action for action in newest if action.arguments == proposal.arguments]
+        already = bool(holders) if newest else effect.already
+    else:
+        already = bool(holders) or effect.already
+    if not already:
+        return ALLOW
+
+    earlier = holders[-1] if holders else None
+    failed = evidence.order.failed_refunds if evidence.order else ()
+    if earlier and not earlier.done_by and (earlier.payout == "failed" or any(map(earlier.made, failed))):
+        reason = "This was done, but the provider has failed its refund. Call escalate_to_human."
+        return Verdict(decision="deny", cause="refund_failed", reason=reason)
+    if earlier and (earlier.status != "executed" or earlier.payout in ("pending", "overdue")):
+        reason = "This is already under way. Do not repeat it; the customer will be told."
+        return Verdict(decision="deny", cause="under_way", reason=reason, ends="resolved")
+    return Verdict(
+        decision="deny",
+        cause="already",
+        reason="This was already done. Do not repeat it; the customer will be told.",
+        ends="resolved",
+        facts={**earlier.facts, "tool": earlier.tool} if earlier else {},
+    )
+
+
+def captured(proposal: Proposal) -> Verdict:
+    evidence, amount, charge = proposal.evidence, proposal.effect.amount, proposal.effect.charge
+    if (amount or proposal.effect.charged) and evidence.order and any(x.disputed for x in evidence.order.charges):
+        reason = "The customer's bank has disputed a charge on this order, so a refund could pay them twice."
+        return Verdict(decision="escalate", cause="disputed", reason=reason)
+    if not amount or proposal.pays == "credit":
+        return ALLOW
+    if amount > (left := evidence.refundable):
+        reason = f"{amount} is more than the {left} that was captured and not yet refunded."
+        if (evidence.concern.amount or 0) <= left.decimal:
+            return Verdict(decision="deny", cause="more_than_captured", reason=f"{reason} Correct the amount.")
+    elif charge and amount > (left := evidence.left_on(charge)):
+        reason = f"{amount} is more than the {left} that is left on charge {charge.id}."
+    else:
+        return ALLOW
+    return Verdict(decision="escalate", cause="more_than_captured", reason=reason)
+
+
+CORE_GATES: dict[str, Gate] = {"once": once, "captured": captured}
+
+
+def doubts(proposal: Proposal) -> list[Verdict]:
+    """They bind every subagent too, but a person or the customer can answer them."""
+    effect, verdicts = proposal.effect, _payments(proposal)
+    if effect.doubt:
+        verdicts.append(Verdict(decision="escalate", gate="payments", cause="sum_in_doubt", reason=effect.doubt))
+    if effect.needs_yes and not proposal.consent:
+        reason = "The customer has to see this before it is done."
+        verdicts.append(Verdict(decision="confirm", gate="confirmed", cause="confirm", reason=reason))
+    if (verdict := judge("delivers_to", destination, proposal)).decision != "allow":
+        verdicts.append(verdict)
+    return verdicts
+
+
+def _payments(proposal: Proposal) -> list[Verdict]:
+    order, effect = proposal.evidence.order, proposal.effect
+    if order and order.failed_refunds and (effect.amount or effect.charged) and not effect.already:
+        reason = "An earlier refund on this order failed, and may have been made good another way."
+        return [Verdict(decision="escalate", gate="payments", cause="refund_failed", reason=reason)]
+    if order and order.payment_doubt and proposal.tool == "cancel_order" and not effect.already:
+        reason = f"Cancelling could leave the customer's money unreturned: {order.payment_doubt}."
+        return [Verdict(decision="escalate", gate="payments", cause="payment_doubt", reason=reason)]
+    return []

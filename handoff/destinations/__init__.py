@@ -1,0 +1,1 @@
+"""What a destination is, and the connection that the bundled ones share."""

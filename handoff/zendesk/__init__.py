@@ -1,0 +1,5 @@
+"""Zendesk as a destination for handoffs."""
+
+from .tickets import Zendesk
+
+__all__ = ["Zendesk"]

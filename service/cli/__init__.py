@@ -1,0 +1,5 @@
+"""The `casework` command."""
+
+from .commands import main
+
+__all__ = ["main"]

@@ -1,0 +1,170 @@
+"""The `casework` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import gc
+import logging
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import options as shared
+from . import supervisor_commands
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            from ...coordinator import DecisionError, DefinitionError, InputError, ShopUnavailableError, StorageError
+
+            if isinstance(error, DecisionError | DefinitionError | InputError | ShopUnavailableError | StorageError):
+                raise click.ClickException(str(error)) from error
+            raise
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="casework")
+def main() -> None:
+    """A support backend in which the model proposes and code decides. Start with `casework demo`."""
+    logging.basicConfig(format="casework: %(message)s")
+    # By default the collector rescans every module and every running turn all the time, and finds almost nothing.
+    gc.set_threshold(50_000)
+
+
+@main.command()
+@shared.engine
+@shared.agents
+@shared.as_json
+def demo(**options: Any) -> None:
+    """Show the sample cases, on a throwaway database."""
+    from .demo import show_demo
+
+    shared.run(show_demo, **options)
+
+
+@main.command()
+@click.argument("message")
+@shared.customer
+@shared.conversation
+@click.option("--message-id", metavar="ID", help="Repeating one returns the stored turn.")
+@shared.engine
+@shared.policy
+@shared.as_json
+def ask(message: str, **options: Any) -> None:
+    """Answer one MESSAGE, or standard input for `-`."""
+    from .talk import ask, read_input
+
+    shared.run(ask, message=read_input() if message == "-" else message, **options)
+
+
+@main.command()
+@shared.customer
+@shared.conversation
+@shared.engine
+@shared.policy
+def chat(**options: Any) -> None:
+    """Hold a conversation in the terminal. End with Ctrl-D."""
+    from .talk import chat
+
+    shared.run(chat, **options)
+
+
+@main.command()
+@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.option("--repeat", type=click.IntRange(min=1), default=1, metavar="K", help="A scenario must pass K times.")
+@click.option("--scripted", is_flag=True, help="Answer the engine from a local Messages server.")
+@shared.engine
+@shared.agents
+@shared.as_json
+def scenarios(**options: Any) -> None:
+    """Run scenario files; the bundled ones without PATH."""
+    from .scenario_report import report_scenarios
+
+    if not shared.run(report_scenarios, **options):
+        raise SystemExit(1)
+
+
+@main.command("eval")
+@click.argument("path", metavar="FILE", type=click.Path(path_type=Path))
+@shared.engine
+@shared.agents
+@shared.app
+@shared.as_json
+def evaluate(**options: Any) -> None:
+    """Measure the split on FILE: JSON Lines or CSV, with `text` and `concerns`."""
+    from .evaluation import evaluate
+
+    shared.run(evaluate, **options)
+
+
+@main.command()
+@shared.conversation
+@shared.database
+@shared.as_json
+def ledger(**options: Any) -> None:
+    """List actions, oldest first."""
+    from .listings import list_actions
+
+    shared.run(list_actions, **options)
+
+
+@main.command()
+@click.argument("directory", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+def init(directory: Path) -> None:
+    """Copy the subagent files and reply templates to DIR, to edit."""
+    from .agent_files import copy_files
+
+    copy_files(directory)
+
+
+@main.command()
+@click.argument("directory", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
+@shared.agents
+@shared.app
+@shared.as_json
+def check(directory: Path | None, agents: Path | None, app: str | None, as_json: bool) -> None:
+    """Validate subagent files, and show who may do what."""
+    from .agent_files import check_files
+
+    check_files(directory or agents, app, as_json=as_json)
+
+
+@main.command()
+@click.option("--once", is_flag=True, help="Do what is due, and stop.")
+@shared.engine
+@shared.policy
+def worker(**options: Any) -> None:
+    """Settle lost answers, finish cut-off turns, and send mail, tickets and webhooks."""
+    from ..worker import work
+
+    shared.run(work, **options)
+
+
+@main.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="Anything else needs TLS in front of it.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option(
+    "--rate", type=click.IntRange(min=1), default=30, show_default=True, help="Messages a minute, for each caller."
+)
+@click.option(
+    "--at-once", type=click.IntRange(min=1), default=1000, show_default=True, help="Messages; more get a 503."
+)
+@shared.engine
+@shared.policy
+def serve(**options: Any) -> None:
+    """Serve the HTTP API and the supervisor's console."""
+    from .serve import serve
+
+    shared.run(serve, **options)
+
+
+for _command in (
+    supervisor_commands.handoffs,
+    supervisor_commands.received,
+    supervisor_commands.audit,
+    supervisor_commands.customer,
+):
+    main.add_command(_command)

@@ -1,0 +1,107 @@
+"""`casework handoffs` and `casework received`."""
+
+import textwrap
+from typing import Any
+
+import click
+from pydantic_core import to_json
+
+from ...handoff import Handoff
+from ...ledger import Action
+from .listings import print_table
+from .wiring import open_support
+
+
+async def list_handoffs(*, closed: bool, as_json: bool, **options: Any) -> None:
+    async with open_support(**options) as (support, _):
+        handoffs = await support.handoffs(closed=closed)
+    if as_json:
+        click.echo(to_json(handoffs, indent=2))
+        return
+    rows = [
+        (
+            each.id,
+            _status(each),
+            each.customer_id or "unverified",
+            str(each.refund_amount or "-"),
+            textwrap.shorten(each.recommended_action, 70, placeholder=" …"),
+        )
+        for each in handoffs
+    ]
+    print_table(("id", "status", "customer", "amount", "recommended"), rows, "No open handoffs.")
+
+
+async def show_handoff(*, handoff_id: str, as_json: bool, **options: Any) -> None:
+    async with open_support(**options) as (support, _):
+        handoff = await support.handoff(handoff_id)
+        sent = [each for each in await support.deliveries(handoff.conversation_id) if each.handoff_id == handoff.id]
+    if as_json:
+        click.echo(to_json({**handoff.model_dump(mode="json"), "deliveries": sent}, indent=2))
+        return
+    blocked = [
+        f"{each.id}: {each.description} (held by {each.rule}"
+        + (f"; requested {each.requested_amount}, eligible {each.eligible_amount})" if each.amount else ")")
+        + (f". {each.breakdown}" if each.breakdown else "")
+        for each in handoff.blocked_actions
+    ]
+    sections = {
+        "Handoff": [f"{handoff.id}, {_status(handoff)}, in conversation {handoff.conversation_id}"],
+        "Customer": [handoff.customer_id or f"NOT VERIFIED; claims {handoff.unverified_claim or 'nothing'}"],
+        "Summary": [handoff.conversation_summary],
+        "Root cause": [handoff.root_cause],
+        "Amount": [str(handoff.refund_amount)] if handoff.refund_amount else [],
+        "Recommended": [handoff.recommended_action],
+        "To decide": blocked,
+        "Evidence": handoff.evidence,
+        "Done so far": handoff.actions_taken,
+        "Decisions": handoff.decisions,
+        "Sent on": [str(each) for each in sent],
+    }
+    for title, lines in sections.items():
+        for number, line in enumerate(lines):
+            printable = "".join(character if character.isprintable() else " " for character in line)
+            text = click.wrap_text(printable, 110, " " * 13, " " * 13).lstrip()
+            click.echo(f"{click.style(('' if number else title).ljust(13), bold=True)}{text}")
+
+
+async def decide(
+    *, decision: str, handoff_id: str, by: str, details: dict[str, Any], as_json: bool, **options: Any
+) -> None:
+    async with open_support(**options) as (support, _):
+        conversation_id = (await support.handoff(handoff_id)).conversation_id
+        subject = conversation_id if decision in ("take_over", "give_back") else handoff_id
+        action = await getattr(support.supervisor(by), decision)(subject, **details)
+        await support.catch_up(conversation_id)
+        handoff = await support.handoff(handoff_id)
+    if as_json:
+        click.echo(to_json({"action": action, "handoff": handoff}, indent=2))
+    else:
+        click.echo(f"{_outcome(action) if action else ''}Handoff {handoff.id} is {_status(handoff)}.")
+
+
+async def redeliver(*, handoff_id: str, **options: Any) -> None:
+    async with open_support(**options) as (support, _):
+        conversation_id = (await support.handoff(handoff_id)).conversation_id
+        await support.redeliver(conversation_id)
+        await support.catch_up(conversation_id)
+        sent = await support.deliveries(conversation_id)
+    if left := [str(each) for each in sent if each.status != "delivered"]:
+        raise click.ClickException(left[0])
+    click.echo("Everything has been delivered." if sent else "Nothing was to be sent for this handoff.")
+
+
+async def report_received(*, order_id: str, line_ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    async with open_support(**options) as (support, _):
+        if action := await support.return_received(order_id, line_ids or None):
+            await support.catch_up(action.conversation_id)
+    nothing = "No refund was made now. If one is still owed, background work will make it or hand it off."
+    click.echo(to_json(action, indent=2) if as_json else _outcome(action) if action else nothing)
+
+
+def _status(handoff: Handoff) -> str:
+    return f"{handoff.status}, with {handoff.taken_by}" if handoff.taken_by else handoff.status
+
+
+def _outcome(action: Action) -> str:
+    what = " ".join(str(part) for part in (action.tool, action.order_id, action.amount) if part)
+    return f"{what}: {action.status.replace('_', ' ')}. "

@@ -1,0 +1,33 @@
+"""Loads a host's own setup, named by `--app module:name`."""
+
+import pkgutil
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...coordinator import Coordinator, DefinitionError, StorageError
+
+
+def load_options(app: str) -> dict[str, Any]:
+    """The options of the coordinator that it names, or that the function that it names returns."""
+    if ":" not in app:
+        raise click.BadParameter(f"{app!r} is not like myshop:support", param_hint="--app")
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        found = pkgutil.resolve_name(app.replace(".py:", ":"))
+        support = found() if callable(found) else found
+    except (DefinitionError, StorageError):
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [f" ({x.filename}:{x.lineno})" for x in frames[1:] if Path(x.filename).parent.is_relative_to(Path.cwd())]
+        where = next((each for each in reversed(own) if "site-packages" not in each), "")
+        raise click.ClickException(f"cannot load {app}: {type(error).__name__}: {error}{where}") from error
+    if not isinstance(support, Coordinator):
+        raise click.ClickException(
+            f"{app} must be a Coordinator or a function that returns one, not {type(support).__name__}"
+        )
+    return dict(support.options)

@@ -1,0 +1,75 @@
+"""`casework scenarios`."""
+
+import json
+import logging
+import statistics
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ...scenarios.runner import Run, run_scenario
+from ...scenarios.scenario import load_scenarios
+from ...subagents import engines
+from .wiring import make_engine
+
+if TYPE_CHECKING:
+    from ...scenarios.scripted_model import ScriptedModel
+
+
+async def report_scenarios(
+    *, path: Path | None, repeat: int, scripted: bool, engine: str, agents: Path | None, as_json: bool
+) -> bool:
+    scenarios, live = load_scenarios(path), make_engine(engine)
+    for_scripts = "claude" if engine == "offline" else engine
+    # Failing on purpose is what many scenarios are about, and their expectations report on it.
+    logging.getLogger("casework").setLevel(logging.CRITICAL)
+
+    def on_script(model: "ScriptedModel") -> engines.Engine:
+        return make_engine(for_scripts, model.client)
+
+    rows, measured = [], list[Run]()
+    for scenario in scenarios:
+        chosen = on_script if scripted or scenario.scripted else live
+        runs = [await run_scenario(scenario, chosen, agents=agents) for _ in range(repeat)]
+        rows.append(row := _row(scenario.name, runs))
+        measured += [run for run in runs if run.scripted == scripted]
+        if not as_json:
+            mark = click.style("pass", fg="green") if row["passed"] else click.style("FAIL", fg="red")
+            click.echo(f"{mark}  {scenario.name}{' (scripted model)' if row['scripted'] and not scripted else ''}")
+            click.echo("".join(f"        {fault}\n" for fault in row["faults"]), nl=False)
+
+    passed = sum(row["passed"] for row in rows)
+    # Scenarios that always run on their script say nothing about the engine's own judgement.
+    counted = [row["passed"] for row in rows if row["scripted"] == scripted]
+    name, cost = for_scripts if scripted else engine, _cost(measured)
+    if as_json:
+        summary = {"engine": name, "scripted": scripted, "repeat": repeat, "total": len(rows), "passed": passed}
+        pass_rate = sum(counted) / len(counted) if counted else None
+        click.echo(json.dumps({**summary, "pass_rate": pass_rate, **cost, "scenarios": rows}, indent=2))
+    else:
+        click.echo(
+            f"\n{name}{', with a scripted model and made-up token counts' if scripted else ''}: "
+            f"{sum(counted)} of {len(counted)} passed{f' all {repeat} times' if repeat > 1 else ''}; "
+            f"{cost['input_tokens']:,} tokens in and {cost['output_tokens']:,} out; "
+            f"a turn took {cost['median_turn_ms']} ms at the median and {cost['slowest_turn_ms']} ms at most."
+        )
+        click.echo(f"{passed} passed, {len(rows) - passed} failed")
+    return all(row["passed"] for row in rows)
+
+
+def _row(name: str, runs: list[Run]) -> dict[str, Any]:
+    faults = list(dict.fromkeys(fault for run in runs for fault in run.faults))
+    actions = [f"{each.tool} {each.status}" for turn in runs[0].turns for each in turn.actions]
+    return {"name": name, "scripted": runs[0].scripted, "passed": not faults, "faults": faults, "actions": actions}
+
+
+def _cost(runs: list[Run]) -> dict[str, float]:
+    usages = [turn.usage for run in runs for turn in run.turns]
+    milliseconds = [1000 * usage.seconds for usage in usages] or [0]
+    return {
+        "input_tokens": sum(usage.input_tokens for usage in usages),
+        "output_tokens": sum(usage.output_tokens for usage in usages),
+        "median_turn_ms": round(statistics.median(milliseconds), 1),
+        "slowest_turn_ms": round(max(milliseconds), 1),
+    }

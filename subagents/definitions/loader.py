@@ -1,0 +1,181 @@
+"""Loads subagent files. Anything that could leave a tool less gated than its author meant stops start-up."""
+
+import hashlib
+import inspect
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from ...gates import WriteTool
+from ...gates.any_case import LOWER, AnyCase, as_in
+from ...gates.context import Grant
+from ...gates.hooks.matchers import plain_name
+from ...gates.hooks.protocol import HookFunction
+from ...gates.proposal import Gate
+from ...gates.rules.policy import RefundLimit
+from ...gates.terms import RefundTerms
+from ...gates.tools import Tool
+from ..tools import TOOLS
+from .hooks import Declared, FrontmatterHooks, HookReader, grant_from
+from .yaml_file import DefinitionError, YamlFile, read_text, unknown
+
+BUNDLED = Path(__file__).parents[1]
+COORDINATOR_KINDS = {
+    "human": "asks for a person",
+    "other": "anything else that needs an answer or an action",
+}
+
+# A gate on a tool, the keyword that it adds, and the shop's methods that then get it.
+_KEYWORDS = {
+    ("start_return", "method_is"): ("method_id", "start_return", "refund"),
+    ("exchange_items", "method_is"): ("method_id", "exchange_items"),
+    ("change_order_items", "method_is"): ("method_id", "change_items"),
+    ("cancel_order", "reason_is"): ("reason", "cancel_order"),
+}
+_FRONTMATTER = re.compile(r"\A(\s*---[ \t]*\n.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+_Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,63}$"), LOWER]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Subagent:
+    name: str
+    description: str
+    concerns: Mapping[str, str]
+    """Each kind that it takes, with the description that the split goes by."""
+    prompt: str
+    model: str | None
+    max_turns: int
+    grant: Grant
+
+    def limited_to(self, shop: object) -> "Subagent":
+        """Without the tools that need a method which the shop lacks."""
+        tools = {name: tool for name, tool in self.grant.tools.items() if all(hasattr(shop, x) for x in tool.needs)}
+        for (tool, gate), (keyword, *methods) in _KEYWORDS.items():
+            if tool in tools and gate in dict(self.grant.gates[tool]):
+                for method in (each for each in methods if hasattr(shop, each)):
+                    try:
+                        inspect.signature(getattr(shop, method)).bind_partial(**{keyword: ""})
+                    except TypeError:
+                        cause = f"`{gate}` on `{tool}` needs the shop's `{method}` to take `{keyword}`"
+                        raise DefinitionError(f"{self.name}: {cause}") from None
+        return replace(self, grant=replace(self.grant, tools=tools))
+
+
+class _Frontmatter(AnyCase, frozen=True, extra="forbid"):
+    name: _Name
+    description: str
+    concerns: dict[_Name, str] = Field(min_length=1)
+    tools: Annotated[
+        list[str], BeforeValidator(lambda value: re.split("[,;]", value) if isinstance(value, str) else value)
+    ]
+    model: str = "inherit"
+    max_turns: int = Field(5, alias="maxTurns", ge=1)
+    color: str = ""
+    refunds: RefundTerms | None = None
+    hooks: FrontmatterHooks = FrontmatterHooks()
+
+
+@dataclass(frozen=True, slots=True)
+class _File:
+    yaml: YamlFile
+    header: _Frontmatter
+    tools: dict[str, type[Tool]]
+    body: str
+    text: str
+
+
+def load_subagents(
+    directory: str | Path | None = None,
+    *,
+    tools: Sequence[type[Tool]] = (),
+    gates: Mapping[str, Gate] | None = None,
+    hooks: Mapping[str, HookFunction] | None = None,
+) -> tuple[Subagent, ...]:
+    """Every `*.md` file in the directory but its README; the bundled three by default.
+
+    `tools`, `gates` and `hooks` are the host's own, which the files may then name.
+    """
+    folder = BUNDLED if directory is None else Path(directory)
+    if not folder.is_dir():
+        raise DefinitionError(f"{folder}: no such directory; `casework init {folder}` makes one")
+    paths = [path for path in folder.iterdir() if path.suffix.lower() == ".md" and path.stem.lower() != "readme"]
+    known = _known_tools(tools)
+    reader = HookReader(folder, gates or {}, hooks or {})
+    files: list[_File] = []
+    for path in sorted((path for path in paths if not path.name.startswith(".")), key=lambda path: path.name.lower()):
+        files.append(_read(path, known, [file.header for file in files]))
+    if not files:
+        raise DefinitionError(f"{folder}: holds no subagent files (*.md)")
+    settings, shared = reader.settings(
+        {name: known[name] for file in files for name in file.tools}, [x.header.name for x in files]
+    )
+    terms = next((file.header.refunds for file in files if file.header.refunds), RefundTerms())
+    # The terms bind every subagent, so they are part of each one's version.
+    settings += terms.model_dump_json() if terms.model_fields_set else ""
+    return tuple(_subagent(file, reader, shared, settings, terms) for file in files)
+
+
+def _known_tools(own: Sequence[type[Tool]]) -> dict[str, type[Tool]]:
+    known = {tool.name: tool for tool in TOOLS}
+    for tool in own:
+        required = ("name", "doing", "__doc__", *(("serves",) if issubclass(tool, WriteTool) else ()))
+        if missing := [name for name in required if not getattr(tool, name, None)] + sorted(tool.__abstractmethods__):
+            raise DefinitionError(f"the tool {tool.__name__} lacks {', '.join(missing)}")
+        if tool.name in (*known, "report", "Agent", "Task"):
+            raise DefinitionError(f"the tool name `{tool.name}` is taken")
+        known[tool.name] = tool
+    return known
+
+
+def _read(path: Path, known: Mapping[str, type[Tool]], others: list[_Frontmatter]) -> _File:
+    text = read_text(path)
+    if not (parts := _FRONTMATTER.match(text)):
+        raise DefinitionError(f"{path}:1: the file must open with frontmatter between two `---` lines")
+    if stray := re.compile(r"(?i)\btype: *(?:gate|command|function)\b").search(text, parts.start(2)):
+        line = text.count("\n", 0, stray.start()) + 1
+        raise DefinitionError(f"{path}:{line}: this hook is below the closing `---`, so it would not run")
+    file = YamlFile(path, parts[1])
+    header = file.parse(_Frontmatter, file.data or {})
+    if header.name in ("coordinator", "split", *(other.name for other in others)):
+        raise file.fault(["name"], f"the name `{header.name}` is taken")
+    owners = dict.fromkeys(COORDINATOR_KINDS, "coordinator") | {
+        k: other.name for other in others for k in other.concerns
+    }
+    for kind in header.concerns.keys() & owners.keys():
+        raise file.fault(["concerns", kind], f"the concern kind `{kind}` already belongs to {owners[kind]}")
+    for other in others:
+        if header.refunds and other.refunds:
+            raise file.fault(["refunds"], f"{other.name} has `refunds` already, and they bind every subagent; keep one")
+
+    return _File(file, header, _tools(file, header, known), parts[2].strip(), text)
+
+
+def _subagent(file: _File, reader: HookReader, shared: list[Declared], settings: str, terms: RefundTerms) -> Subagent:
+    header, tools = file.header, file.tools
+    declared = [*reader.frontmatter(file.yaml, header.hooks, tools, header.name), *shared]
+    version = hashlib.sha256((file.text + settings).encode()).hexdigest()[:12]
+    grant = grant_from(header.name, tools, declared, version, terms)
+    for name, gates in grant.gates.items():
+        if not (gates or name in grant.host_gates or ("PreToolUse", name) in grant.hooks):
+            raise file.yaml.fault(["tools"], f"the write tool `{name}` has no gate; add one under hooks.PreToolUse")
+        if getattr(tools[name], "moves_money", False) and not any(isinstance(gate, RefundLimit) for _, gate in gates):
+            cause = f"`{name}` moves money and has no limit; add `refund_limit`, with a sum or `none`"
+            raise file.yaml.fault(["tools"], cause)
+    model = None if header.model == "inherit" else header.model
+    return Subagent(header.name, header.description, header.concerns, file.body, model, header.max_turns, grant)
+
+
+def _tools(file: YamlFile, header: _Frontmatter, known: Mapping[str, type[Tool]]) -> dict[str, type[Tool]]:
+    names = [as_in(known, plain_name(name)) for name in header.tools if name.strip()]
+    for name in names:
+        if (tool := known.get(name)) is None:
+            raise file.fault(["tools"], unknown("tool", name, known))
+        if issubclass(tool, WriteTool) and not header.concerns.keys() & set(tool.serves):
+            raise file.fault(["tools"], f"`{name}` serves {', '.join(tool.serves)}, and `concerns` has none of them")
+    if "get_customer" not in names:
+        raise file.fault(["tools"], "`get_customer` is missing, and no other tool works before it")
+    return {name: known[name] for name in names}
