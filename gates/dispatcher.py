@@ -152,7 +152,10 @@ class Dispatcher:
         if not _denies(verdicts):
             with self._reading(cleared):
                 order_id, customer_id = getattr(tool, "order_id", None) or None, getattr(tool, "customer_id", None)
-                order = await self._context.records.order(order_id) if order_id and order_id.isprintable() else None
+                typed = [message for concern in self.concerns for message in concern.messages]
+                order = (
+                    await self._context.records.order(order_id, typed) if order_id and order_id.isprintable() else None
+                )
                 verdicts.append(ownership(self._verified_id, customer_id, order_id, order, self.concerns))
         if order and order.id != order_id:  # It was named by its number.
             tool = cleared.tool = tool.model_copy(update={"order_id": order.id})

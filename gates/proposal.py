@@ -68,7 +68,8 @@ class Evidence:
         return [action for action in self.history if action.status in LIVE]
 
     def holding(self, *grounds: str) -> list[Action]:
-        return [action for action in self.live if any(ground in action.grounds for ground in grounds)]
+        wanted = set(grounds)
+        return [action for action in self.live if not wanted.isdisjoint(action.grounds)]
 
     def is_news(self, action: Action) -> bool:
         return action.status != "executed" or action.updated_at >= self.read_at

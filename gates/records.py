@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
@@ -69,17 +70,24 @@ class Records:
         )
         return self._keep_own(orders[:ORDERS_AT_ONCE])
 
-    async def order(self, named: str) -> Order | None:
-        """By its id, or else by its number. A stranger's order looks like a missing one."""
-        if named in self.orders_seen or (customer_id := self.customer_id) is None:
-            return self.orders_seen.get(named)
-        found = await self._once(("order", named), lambda: self._shop.order(named))
-        if own := self._keep_own([found] if found else []):
-            return own[0]
-        if isinstance(shop := self._shop, OrderNumbers):
-            found = await self._once(("order_by_number", named), lambda: shop.order_by_number(customer_id, named))
+    async def order(self, named: str, typed: Sequence[str] = ()) -> Order | None:
+        """By its id, or else by its number. A stranger's order looks like a missing one.
+
+        One order's id can be another's number. If that is what the customer has `typed`, they mean the number.
+        """
+        by_id = self.orders_seen.get(named)
+        if by_id is None and self.customer_id is not None:
+            found = await self._once(("order", named), lambda: self._shop.order(named))
+            by_id = next(iter(self._keep_own([found] if found else [])), None)
+        if by_id and not (_is_among(named, typed) and not _is_among(by_id.name, typed)):
+            return by_id
+        return await self._by_number(named) or by_id
+
+    async def _by_number(self, number: str) -> Order | None:
+        if (customer_id := self.customer_id) and isinstance(shop := self._shop, OrderNumbers):
+            found = await self._once(("order_by_number", number), lambda: shop.order_by_number(customer_id, number))
             self._keep_own([found] if found else [])
-        return next((order for order in self.orders_seen.values() if order.goes_by(named)), None)
+        return next((order for order in self.orders_seen.values() if order.goes_by(number)), None)
 
     async def quote(self, order_id: str, request: QuoteRequest) -> Quote | None:
         shop = cast(Quotes, self._shop)
@@ -128,3 +136,7 @@ class Records:
 
 def _balance(method: PaymentMethod) -> int:
     return method.balance.minor if method.balance else 0
+
+
+def _is_among(number: str, texts: Sequence[str]) -> bool:
+    return any(re.search(rf"(?i)(?<!\w){re.escape(number.lstrip('#'))}(?!\w)", text) for text in texts)

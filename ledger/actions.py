@@ -136,7 +136,11 @@ class Action(BaseModel, frozen=True):
         """What it pays back that the order does not show, each sum with its charge's id if it has one."""
         listed = (*order.refunds, *order.failed_refunds)
         if self.parts:
-            return [(part.charge_id, part.amount) for part in self.parts if not any(map(part.made, listed))]
+            return [
+                (part.charge_id, part.amount)
+                for part in self.parts
+                if part.state != "failed" and not any(map(part.made, listed))
+            ]
         return (
             [(str(self.facts.get("charge", "")), self.amount)]
             if self.amount and not any(map(self.made, listed))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from babel import Locale
-from babel.numbers import get_currency_name, get_territory_currencies
+from babel.numbers import get_currency_name, get_currency_precision, get_territory_currencies
 from price_parser.parser import OTHER_CURRENCY_SYMBOLS, SAFE_CURRENCY_SYMBOLS, parse_number
 
 
@@ -30,10 +30,13 @@ _NUMBER = (
     r"(?:\d{1,3}(?: \d{3}){1,2}[.,]\d\d|\d{1,2}(?:,\d\d){1,3},\d{3}|\d{1,9}(?:[.,]\d{3}){0,3}(?:[.,]\d\d?)?)(?!\d)"
 )
 MONEY = re.compile(rf"(?i){_BEFORE}({_NUMBER})|(?<![\d.,#])(?<!order )({_NUMBER}){_AFTER}")
+_THREE_DECIMALS = re.compile(
+    rf"(?i)dinar|(?<![a-z])(?:[KBJL]D|DT)|{_any_of(x for x in _CODES if get_currency_precision(x) == 3)}"
+)
 _WITH_CENTS = re.compile(r"(?i)(?<![\w.,#/-])(?<!at )(\d{1,6}[.,]\d\d)(?![\w/-]|[.,]\d| [ap]m\b)")
 _BETWEEN = r"(?: (?:me|us|a|an|of|the|my|for|on|in|back|full|total|amount|sum|worth|order|partial|#?\d{5,})\b:?){0,7} "
 _BARE = r"\d{1,4}(?:[.,]\d\d?)?(?![.,]?\d)(?= ?(?:[.,!?]|$|for\b|on\b|from\b|to\b|back|please))"
-_SUM = rf"(?:¤{_NUMBER}|(?<!order ){_BARE})"
+_SUM = rf"(?:¤\d+|(?<!order ){_BARE})"
 _MORE = rf"(?:(?: \w+){{0,3}}? (?:plus|and|\+) (?:the |another )?(?=¤){_SUM}){{0,3}}"
 _ASKED = re.compile(
     rf"(?i)\b(?:refund\w*|reimburse\w*|owed?|(?:pay|give|credit|send) me|money back){_BETWEEN}({_SUM}{_MORE})"
@@ -43,12 +46,28 @@ _ASKED = re.compile(
 
 def asked_amount(text: str) -> Decimal | None:
     """The largest sum that the text plainly asks to be paid."""
-    in_one_currency = MONEY.sub(lambda match: f"¤{match[1] or match[2]}", " ".join(text.split()))
-    asked = (re.findall(_NUMBER, match[1] or match[2]) for match in _ASKED.finditer(in_one_currency))
-    return max(filter(None, (sum(filter(None, map(parse_number, parts)), Decimal()) for parts in asked)), default=None)
+    sums: list[Decimal | None] = []
+
+    def numbered(match: re.Match[str]) -> str:
+        sums.append(_value(match))
+        return f"¤{len(sums) - 1}"
+
+    def total(words: str) -> Decimal:
+        named = [sums[int(place)] for place in re.findall(r"¤(\d+)", words)]
+        return sum(filter(None, named or map(parse_number, re.findall(_NUMBER, words))), Decimal())
+
+    marked = MONEY.sub(numbered, " ".join(text.replace("¤", " ").split()))
+    return max(filter(None, (total(match[1] or match[2]) for match in _ASKED.finditer(marked))), default=None)
 
 
 def sums_in(text: str) -> tuple[Decimal, ...]:
     """Every sum of money in the text, whatever is said about it."""
-    numbers = [match[1] or match[2] for match in MONEY.finditer(text)] + _WITH_CENTS.findall(MONEY.sub(" ", text))
-    return tuple(dict.fromkeys(filter(None, map(parse_number, numbers))))
+    with_cents = map(parse_number, _WITH_CENTS.findall(MONEY.sub(" ", text)))
+    return tuple(dict.fromkeys(filter(None, (*map(_value, MONEY.finditer(text)), *with_cents))))
+
+
+def _value(money: re.Match[str]) -> Decimal | None:
+    """In most currencies 1.250 is over a thousand, but a dinar has three decimals."""
+    number = money[1] or money[2]
+    point = "." if "." in number and _THREE_DECIMALS.search(money[0]) else None
+    return parse_number(number, decimal_separator=point)

@@ -103,7 +103,7 @@ def _to_refund(order: Order, earlier: Sequence[Action]) -> Claim | None:
     dealt_with = {ground for action in earlier if _settles(action) for ground in action.grounds}
     received = {claims.ground_of(unit) for unit in units_in(order, "return_received")}
     unpaid = claims.unpaid(among=received - dealt_with)
-    return next((claim for claim in unpaid if claim.reason == "returned_item" and claim.amount), None)
+    return next((claim for claim in unpaid if claim.units and (claim.amount or claims.promised)), None)
 
 
 def _settles(action: Action) -> bool:

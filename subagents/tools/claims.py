@@ -13,7 +13,7 @@ from typing import Literal
 
 from ...gates.terms import RefundTerms
 from ...ledger import Action
-from ...shop import Charge, Money, Order, Quote, QuoteRequest, Refund
+from ...shop import Charge, Line, Money, Order, Quote, QuoteRequest, Refund
 from ...shop.pricing import Prices, share_of
 from ...shop.units import Unit, name_units, units_in
 
@@ -55,7 +55,7 @@ class Claims:
 
     def unpaid(self, *, among: Collection[str] | None = None) -> list[Claim]:
         """Received units count as one claim. `among` narrows it to the units with these grounds."""
-        claims = [self._duplicate(charge) for charge in self._open_duplicates]
+        claims, among = [self._duplicate(charge) for charge in self._open_duplicates], among and set(among)
         if units := [x for x in self._unrefunded_units if among is None or self.ground_of(x) in among]:
             claims.append(self._received(units))
         if self._order.status == "cancelled" and (owed := self._owed_on_cancellation()):
@@ -78,7 +78,6 @@ class Claims:
         amount = max(cost.amount - refunded_before - restocking_fee, self._zero) + shipping
         parts = {"shipping": shipping, "restocking_fee": restocking_fee, "refunded_before": refunded_before}
         lines = [unit.line for unit in units]
-        short = f"Only {order.captured} of the {order.total} for order {order.name} is on record as paid."
         return Claim(
             "returned_item",
             (*map(self.ground_of, units), *([f"shipping:{order.id}"] if shipping else [])),
@@ -91,9 +90,32 @@ class Claims:
                 with_shipping=bool(shipping),
                 fee=restocking_fee or None,
             ),
-            doubt=self.unexplained or (short if (order.total - order.captured).minor > len(order.charges) else ""),
+            doubt=self.doubt,
             sum_doubt=self.prices.doubt,
         )
+
+    @property
+    def doubt(self) -> str:
+        """Why nothing can be paid back for this order's goods without a person, if that is so."""
+        order = self._order
+        if (order.total - order.captured).minor > len(order.charges):
+            return f"Only {order.captured} of the {order.total} for order {order.name} is on record as paid."
+        return self.unexplained
+
+    @property
+    def promised(self) -> Money:
+        """What the customer has been told that their returns will pay, less what has been paid for returns."""
+        told = self._total(refund for each in self._actions if isinstance(refund := each.facts.get("refund"), Money))
+        paid = [each.eligible or each.amount for each in self._actions if each.facts.get("variant") == "returned_item"]
+        paid += [each.amount for each in self._others if each.reason == "return"]
+        return max(told - self._total(filter(None, paid)), self._zero)
+
+    def refunded_ahead(self, lines: Iterable[Line]) -> str:
+        """Names a line of which a unit was refunded as returned, and is not on its way back."""
+        for line in lines:
+            if self._returns_by_hand[line.id] > line.count("return_open") + line.count("return_received"):
+                return f"The {line.name} has been refunded as returned, and the records show no such return."
+        return ""
 
     def ground_of(self, unit: Unit) -> str:
         return f"returned:{self._order.id}:{unit.id}"
@@ -200,14 +222,31 @@ class Claims:
                 yield replace(claim, quote=Quote(amount=holder.amount)) if holder and holder.amount else claim
 
     @cached_property
-    def _unrefunded_units(self) -> list[Unit]:
-        by_hand, units = Counter[str](), []
+    def _returns_by_hand(self) -> Counter[str]:
+        """How many units of each line someone else has refunded as returned."""
+        counts = Counter[str]()
         for refund in self._others:
-            by_hand.update(refund.lines if refund.reason == "return" else {})
+            counts.update(refund.lines if refund.reason == "return" else {})
+        return counts
+
+    @cached_property
+    def _lines_paid_short(self) -> set[str]:
+        """A refund by hand on one of these may have made up the rest, and need not be for a further unit."""
+        short = [
+            each
+            for each in self._actions
+            if each.unpaid or (each.amount and each.eligible and each.amount < each.eligible)
+        ]
+        grounds = {ground for action in short for ground in action.grounds}
+        return {x.line.id for x in units_in(self._order, "return_received") if self.ground_of(x) in grounds}
+
+    @cached_property
+    def _unrefunded_units(self) -> list[Unit]:
+        by_hand, units = self._returns_by_hand.copy(), []
         for unit in units_in(self._order, "return_received"):
             if self.ground_of(unit) not in self._holders:
                 by_hand[unit.line.id] -= 1
-                units += [unit] if by_hand[unit.line.id] < 0 else []
+                units += [unit] if by_hand[unit.line.id] < 0 or unit.line.id in self._lines_paid_short else []
         return units
 
     def _received(self, units: Sequence[Unit]) -> Claim:
@@ -219,6 +258,9 @@ class Claims:
         claim = self.for_return(units, fee_percents=percents, with_shipping=with_shipping)
         if self._terms.restocking_fee_percent and None in openings:
             unknown = "The return was opened elsewhere, so it is not known whether the restocking fee applies."
+            return replace(claim, doubt=claim.doubt or unknown)
+        if any(self._returns_by_hand[unit.line.id] and unit.line.id in self._lines_paid_short for unit in units):
+            unknown = "A refund by hand on this line may have been for this unit, or for the rest of an earlier one."
             return replace(claim, doubt=claim.doubt or unknown)
         return claim
 
@@ -233,7 +275,8 @@ class Claims:
 
     def _owed_on_cancellation(self) -> Money:
         order = self._order
-        if f"cancelled:{order.id}" in self._holders or any(each.reason == "cancellation" for each in self._others):
+        by_hand = any(each.reason == "cancellation" for each in self._others) and not order.failed_refunds
+        if f"cancelled:{order.id}" in self._holders or by_hand:
             return self._zero
         if own := self._holders.get(f"cancel:{order.id}"):
             return own.unpaid or self._total(each.amount for each in order.failed_refunds if own.made(each))

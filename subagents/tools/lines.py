@@ -62,8 +62,8 @@ def sending_back(evidence: Evidence, lines: Sequence[Line], units: Sequence[Unit
     going = tuple(unit.line for unit in units)
     grounds = tuple(_ground(order, unit) for unit in units)
     effect = Effect(grounds=grounds, lines=going, faulty=reason != "unwanted", facts=about(order, going))
-    alike = {(line.name, line.variant_id) for line in going}
-    gone = sum(x.quantity - count_free(evidence, x) for x in order.lines if (x.name, x.variant_id) in alike)
+    alike = {(line.name, line.product_id) for line in going}
+    gone = sum(x.quantity - count_free(evidence, x) for x in order.lines if (x.name, x.product_id) in alike)
     # Nothing but the customer's word tells "one more" from the same request made twice.
     return replace(effect, needs_yes=True, facts=effect.facts | {"gone_number": str(gone)}) if gone else effect
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from ...gates import Effect, Evidence, Verdict, WriteTool
 from ...gates.rules.core import mistake
 from ...ledger import Facts
-from ...shop import Charge, Money, Receipt
+from ...shop import Charge, Money, Quote, Receipt
 from ...shop.protocols import Billing
 from .claims import Claim, Claims, Reason
 from .common import Amount, Text, chosen_method
@@ -18,7 +18,7 @@ _SPENT = Verdict(
     decision="deny",
     gate="once",
     cause="spent",
-    reason="That has been refunded, and anything more is for a person. Call escalate_to_human.",
+    reason="Nothing more is owed for that, and anything more is for a person. Call escalate_to_human.",
 )
 
 
@@ -88,15 +88,25 @@ def _payable(evidence: Evidence, claims: Claims, claim: Claim) -> Claim:
         claim = replace(claim, quote=quote, sum_doubt="")
     nothing = Money.zero(claim.amount.currency)
     room = evidence.refundable - (nothing if claim.charge else claims.owed_for_duplicates)
-    if nothing <= claim.amount <= room:
+    if not nothing <= claim.amount <= room:
+        amount = max(min(claim.amount, room), nothing)
+        before = (claim.quote.refunded_before or nothing) + claim.amount - amount
+        unlisted = "The shop does not list a refund that casework made, so what is left on the order is not certain."
+        quote = claim.quote.model_copy(update={"amount": amount, "refunded_before": before})
+        claim = replace(claim, quote=quote, doubt=claim.doubt or (unlisted if evidence.unlisted else ""))
+    return _as_told(evidence, claims, claim)
+
+
+def _as_told(evidence: Evidence, claims: Claims, claim: Claim) -> Claim:
+    """Once all of an order's returns are back, they must have paid what the customer was told, but for rounding."""
+    lines = evidence.the_order.lines
+    if not claim.units or any(line.count("return_open") for line in lines):
         return claim
-    amount = max(min(claim.amount, room), nothing)
-    before = (claim.quote.refunded_before or nothing) + claim.amount - amount
-    unlisted = "The shop does not list a refund that casework made, so what is left on the order is not certain."
-    doubt = claim.doubt or (unlisted if evidence.unlisted else "")
-    return replace(
-        claim, quote=claim.quote.model_copy(update={"amount": amount, "refunded_before": before}), doubt=doubt
-    )
+    if (claims.promised - claim.amount).minor <= sum(line.count("return_received") for line in lines):
+        return claim
+    short = f"The customer was told to expect {claims.promised} for this, and it now comes to {claim.amount}."
+    quote = claim.quote if claim.amount else Quote(amount=min(claims.promised, evidence.refundable))
+    return replace(claim, quote=quote, doubt=claim.doubt or short)
 
 
 def _refunded_in_full(evidence: Evidence, claim: Claim) -> list[Claim]:

@@ -62,12 +62,16 @@ def _with_refund(evidence: Evidence, effect: Effect, units: Sequence[Unit]) -> E
         facts["fee_percent"] = str(percent)
     if claim.to_quote.with_shipping:
         facts["with_shipping"] = "yes"
+    doubt = claims.refunded_ahead(effect.lines)
+    if quote.amount.minor < 0:
+        doubt = f"By the shop's quote, this return would cost the customer {-quote.amount}."
     # No sum is promised that a person may have to decide, or that the order no longer holds.
-    if not (claim.doubt or (claim.sum_doubt and not quoted)) and quote.amount <= evidence.refundable:
-        sums = {"refund": quote.amount, "shipping": quote.shipping, "fee": quote.restocking_fee}
+    certain = not (doubt or claim.doubt or (claim.sum_doubt and not quoted))
+    if certain and (room := evidence.refundable - claims.promised).minor >= quote.amount.minor - len(units):
+        sums = {"refund": min(quote.amount, room), "shipping": quote.shipping, "fee": quote.restocking_fee}
         facts |= {name: amount for name, amount in sums.items() if amount}
     needs_yes = effect.needs_yes or bool(percent or quote.restocking_fee)
-    return replace(effect, quote=quote, to_quote=claim.to_quote, needs_yes=needs_yes, facts=facts)
+    return replace(effect, quote=quote, to_quote=claim.to_quote, doubt=doubt, needs_yes=needs_yes, facts=facts)
 
 
 def _refunds_shipping(evidence: Evidence, effect: Effect) -> bool:

@@ -15,6 +15,7 @@ from ...shop import Line, Money, Order, Product, Quote, QuoteRequest, Receipt, V
 from ...shop.pricing import Prices
 from ...shop.protocols import Fulfilment
 from ...shop.units import counted
+from .claims import Claims
 from .common import Text, chosen_method
 from .lines import MethodId, Reason, about, choosing, free_units, named_lines, sending_back
 
@@ -131,7 +132,8 @@ def _swapping(
     quote, doubt = evidence.quotes.get(request), ""
     if quote is None:
         quote, doubt = _difference(evidence, pairs)
-    nothing = Money.zero(order.currency)
+    nothing, claims = Money.zero(order.currency), Claims(order, evidence.live)
+    doubt = doubt or claims.refunded_ahead(effect.lines) or (claims.doubt if quote.amount > nothing else "")
     paying = replace(paying, amount=max(quote.amount, nothing), charged=max(-quote.amount, nothing))
     names = counted(order, ((line, f"{line.name} ({new.options})") for line, new in pairs))
     return replace(
@@ -171,10 +173,10 @@ def _difference(evidence: Evidence, pairs: Sequence[tuple[Line, Variant]]) -> tu
         if old and old.price == new.price:
             continue  # Like for like costs nothing, whatever was paid and whatever today's price is.
         listed = old.price if old else line.price
-        if new.price.currency == order.currency and (prices.are_listed or listed == line.price):
+        if new.price.currency == order.currency and (prices.are_listed or (old and old.price == line.price)):
             listed = line.price
         elif new.price != listed:
-            doubt = f"The {line.name} cost {line.price} and is listed at {listed}, and the order does not say why."
+            doubt = f"The {line.name} cost {line.price}, and the order does not say what it was listed at then."
         if listed and listed.currency == new.price.currency:
             refund += prices.of_line(line) * Fraction(count * (listed - new.price).minor, line.quantity * listed.minor)
         elif new.price != listed:

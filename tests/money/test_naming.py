@@ -65,6 +65,9 @@ async def test_a_model_may_name_an_order_by_its_number_but_not_a_stranger_s(star
         ("kr 100", 100, "NOK"),
         ("49,90 zł", "49.90", "PLN"),
         ("₺75", 75, "TRY"),
+        ("HKD 1,250", 1250, "HKD"),
+        ("KWD 1.250", "1.250", "KWD"),
+        ("1.250 €", 1250, "EUR"),
     ],
 )
 async def test_a_supervisor_is_asked_for_the_sum_that_was_named(say, shop, written, amount, currency):
@@ -76,3 +79,10 @@ async def test_a_supervisor_is_asked_for_the_sum_that_was_named(say, shop, writt
 async def test_a_sum_that_cannot_be_read_is_not_taken_for_the_whole_order(say, shop):
     await shop.add(an_order("70001", 3000, charges=1, customer_id="B"))
     assert (await say("Refund 10 smackers for order 70001.")).handoff.blocked_actions == ()
+
+
+@pytest.mark.parametrize("number", [10003, 10012])
+async def test_a_typed_number_outranks_another_order_s_id(say, shop, number):
+    await shop.add(*(lamp(str(10001 + n), 20 - n, number=str(10002 + n)) for n in range(13)))
+    turn = await say(f"Return the lamp from order {number}.")
+    assert [each.order_id for each in turn.actions] == [str(number - 1)]

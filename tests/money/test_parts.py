@@ -1,11 +1,12 @@
 """A refund over two payments: $30 to a gift card, and $56.40 to a card."""
 
 from datetime import timedelta
+from functools import partial
 
 import pytest
 
-from casework.shop import Money, ShopRefusedError
-from helpers import Crash, on_both_databases
+from casework.shop import Charge, Line, Money, PaymentMethod, Refund, ShopRefusedError
+from helpers import VISA, Crash, an_order, on_both_databases
 
 
 @pytest.fixture
@@ -85,3 +86,47 @@ async def test_saying_that_it_never_happened_leaves_the_part_that_did(support, s
     refund = await support.supervisor("Supervisor 1").settle(handoff.id, reference=None)
     assert refund.parts[1].key in handoff.root_cause
     assert (refund.status, refund.unpaid) == ("executed", Money.of("56.40", "USD"))
+
+
+@pytest.fixture
+async def one_mug_paid_in_part(say, shop):
+    """Of three at $50, paid with $30 of gift card. The gift card's part is refused."""
+    usd, gift_card = partial(Money.of, currency="USD"), PaymentMethod(id="gift", label="gift card", kind="gift_card")
+    charges = [
+        Charge(id=x.id, amount=usd(n), method=x, captured_at="2027-01-01") for x, n in ((gift_card, 30), (VISA, 120))
+    ]
+    order = an_order("7001", 150, customer_id="B", lines=[Line(id="L1", name="mug", price=usd(50), quantity=3)])
+    await shop.add(order.model_copy(update={"charges": tuple(charges)}))
+    shop.before["refund"] = on_call(1, ShopRefusedError)
+    await say("I want to return one mug.")
+    await say.support.return_received("7001")
+
+
+@pytest.mark.usefixtures("one_mug_paid_in_part")
+async def test_a_later_refund_does_not_make_a_refused_part_good(say, shop):
+    await say("Please return two mugs.", "yes")
+    await say.support.return_received("7001")
+    await say.support.catch_up()
+    assert sum(await shop.refunded("7001")) == 120
+    assert [each.refund_amount.decimal for each in await say.support.handoffs()] == [30]
+
+
+@pytest.mark.usefixtures("one_mug_paid_in_part")
+async def test_a_part_that_is_paid_by_hand_does_not_settle_the_next_unit(say, shop):
+    by_hand = Refund(
+        id="by-hand",
+        charge_id="gift",
+        amount=Money.of(30, "USD"),
+        issued_at="2027-01-02",
+        reason="return",
+        lines={"L1": 1},
+    )
+    stored = shop.order
+
+    async def order(order_id):
+        found = await stored(order_id)
+        return found.model_copy(update={"refunds": (*found.refunds, by_hand)})
+
+    await say("I want to return one mug.", "yes")
+    shop.order = order
+    assert (await say.support.return_received("7001")).status == "awaiting_approval"

@@ -253,6 +253,53 @@ async def test_store_credit_leaves_the_cash_as_it_was(start, shop, buyer, agents
     assert (executed(turn), await shop.refunded("7001")) == (["grant_credit"], [54])
 
 
+@pytest.mark.parametrize(
+    "order",
+    [
+        bought(100, shirt(50), line("hat", 50, 2), refunds=[by_staff(20)]),
+        bought(100, shirt(50), line("hat", 50, 2), refunds=[by_staff(50, reason="return", lines={"L1": 1})]),
+        bought(25, shirt(50)).model_copy(update={"total": usd(50)}),
+        bought(40, shirt(40).model_copy(update={"variant_id": "discontinued"})),
+    ],
+)
+async def test_a_swap_whose_sum_is_in_doubt_goes_to_a_person(say, shop, order):
+    await shop.add(order, shirts(50, 30))
+    assert (await say("Please exchange the shirt for a large.")).actions[0].verdicts[0].cause == "sum_in_doubt"
+
+
+async def test_a_second_swap_of_an_item_says_that_it_is_a_second(say, shop):
+    await shop.add(bought(150, shirt(50, quantity=3)), shirts(50, 60))
+    asked = "Please exchange one shirt for a large."
+    assert "on top of the 1" in (await say(asked, "yes", asked)).reply
+
+
+async def test_a_vague_count_is_put_to_the_customer(say, shop):
+    await shop.add(bought(48, line("mug", 12, quantity=4)))
+    assert executed(await say("I want to return a couple of mugs.")) == []
+
+
+async def test_no_more_is_promised_than_the_order_holds(say, shop):
+    await shop.add(bought(100, line("shirt", 50), line("hat", 50, 2), refunds=[by_staff(30, reason="goodwill")]))
+    assert "$50.00" in (await say("Please return the shirt.")).reply
+    assert "$" not in (await say("Please return the hat.")).reply
+
+
+async def test_an_item_that_was_refunded_ahead_is_not_promised_again(say, shop):
+    await shop.add(
+        bought(100, line("shirt", 50), line("hat", 50, 2), refunds=[by_staff(50, reason="return", lines={"L1": 1})])
+    )
+    assert (await say("Please return the shirt.")).actions[0].status == "awaiting_approval"
+
+
+async def test_a_cancellation_whose_refund_failed_in_part_is_not_called_refunded(say, shop):
+    refunds = {
+        "refunds": [by_staff(30, reason="cancellation")],
+        "failed_refunds": [by_staff(60, reason="cancellation")],
+    }
+    await shop.add(bought(90, line("tent", 90), status="cancelled", **refunds))
+    assert (await say("Please refund order 7001.")).handoff.refund_amount == usd(60)
+
+
 class TestQuotes:
     @pytest.fixture
     def asked(self, shop):
@@ -290,3 +337,26 @@ class TestQuotes:
         shop.quote_change = quote_change
         await shop.add(bought(50, shirt(50, status="return_received")))
         assert (await support.return_received("7001"), await shop.refunded("7001")) == (None, [])
+
+    async def test_a_return_that_comes_to_less_than_was_promised_goes_to_a_person(self, say, shop):
+        async def quote_change(order_id, request):
+            return Quote(amount=usd(50) * len(request.line_ids) - usd(6))
+
+        shop.quote_change = quote_change
+        await shop.add(bought(100, line("shirt", 50), line("hat", 50, 2)))
+        assert "$94.00" in (await say("Please return the shirt and the hat.")).reply
+        endings = [(await say.support.return_received("7001", [line_id])).status for line_id in ("L1", "L2")]
+        assert endings == ["executed", "awaiting_approval"]
+        assert "told to expect $50.00" in (await say.support.handoffs())[0].root_cause
+
+    @pytest.mark.parametrize(("figure", "opening", "paid"), [(5, "executed", [5]), (-5, "awaiting_approval", [])])
+    async def test_a_free_item_is_worth_what_the_shop_says(self, say, shop, figure, opening, paid):
+        async def quote_change(order_id, request):
+            return Quote(amount=usd(figure))
+
+        shop.quote_change = quote_change
+        await shop.add(bought(50, line("shirt", 50), line("hat", 0, 2)))
+        assert (await say("Please return the hat.")).actions[0].status == opening
+        if paid:
+            await say.support.return_received("7001")
+        assert await shop.refunded("7001") == paid

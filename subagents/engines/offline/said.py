@@ -168,7 +168,7 @@ def named_lines(order: Order, text: str) -> list[Line]:
 def count_meant(line: Line, text: str, held: int) -> int | None:
     """How many of an item the text speaks of, if it says."""
     noun = max(sorted(head(line)), key=len, default="")
-    count = rf"(?<![\w#$.,/-])(\d{{1,4}}|{'|'.join(_COUNTS)}|both|all|another|an?)"
+    count = rf"(?<![\w#$.,/-])(\d{{1,4}}|{'|'.join(_COUNTS)}|both|all|another|an?(?= (?:pair|set|{re.escape(noun)})))"
     filler = r"(?: ?[x\u00d7])?(?: (?:more|pairs?|sets?|units?|out|of|the|my|those|these)\b)*(?: [a-z0-9]+){0,2}?"
     asking = r"(?:^|\b(?:return|back|exchange|swap|change) )(?:(?:just|only) )?"
     unnamed = rf"{asking}{count}(?: more| pairs?)?(?: of (?:them|these|those)| please|\W*$)"

@@ -115,10 +115,10 @@ async def _likeliest(desk: Desk, fits: Callable[[Order], object], any_number: bo
 async def _numbered(desk: Desk, numbers: Sequence[str]) -> list[Order]:
     found = []
     for number in numbers[:5]:
-        if order := desk.assignment.orders.get(number):
+        if (order := desk.assignment.orders.get(number)) and not order.number:
             found.append(order)
             continue
-        sign = "#" if any(order_id.startswith("#") for order_id in desk.assignment.orders) else ""
+        sign = "#" if not order and any(order_id.startswith("#") for order_id in desk.assignment.orders) else ""
         result = await desk.assignment.dispatcher.call("lookup_order", order_id=sign + number)
         if isinstance(result.value, Orders):
             found.extend(result.value.orders)
