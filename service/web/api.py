@@ -1,10 +1,12 @@
 """The JSON API. Each route says which kinds of caller it takes."""
 
-from typing import Annotated, Any
+from collections.abc import Awaitable, Callable
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Request
 from fastapi.openapi.models import HTTPBearer
 from fastapi.security.base import SecurityBase
+from fastapi.sse import EventSourceResponse
 from starlette.exceptions import HTTPException
 
 from ...coordinator import Coordinator
@@ -16,7 +18,7 @@ from ...ledger import Action
 from ...telemetry import Progress
 from . import models
 from .access import GUEST_PREFIX, Caller, new_guest
-from .streaming import stream_turn
+from .streaming import Events, EventStreamRoute, start_turn
 
 _PROBLEM = {
     "description": "A problem",
@@ -26,6 +28,8 @@ _RESERVED = (GUEST_PREFIX, "return_", "try_")
 PROGRESS = ("concerns", "subagent_started", "subagent_finished")
 
 router = APIRouter(responses={"4XX": _PROBLEM, "503": _PROBLEM})
+# The schema has one entry for a path, so the plain route describes both.
+streaming_router = APIRouter(route_class=EventStreamRoute, include_in_schema=False)
 
 PathId = Annotated[str, Path(max_length=200)]
 
@@ -96,15 +100,13 @@ async def start_guest_conversation() -> models.GuestConversation:
     return models.GuestConversation(conversation_id=conversation_id, token=token)
 
 
-@router.post(
-    "/v1/conversations/{conversation_id}/messages",
-    response_model=models.CustomerTurn,
-    responses={200: {"content": {"text/event-stream": {}}}},
-)
-async def send_message(
-    conversation_id: PathId, message: models.NewMessage, caller: Anyone, support: Support, request: Request
-) -> Any:
-    """With `Accept: text/event-stream`: `concerns`, `subagent_started`, `subagent_finished`, then `turn` or `error`."""
+_TakeTurn = Callable[[Progress | None], Awaitable[models.CustomerTurn]]
+
+
+async def _checked_message(
+    conversation_id: PathId, message: models.NewMessage, caller: Anyone, support: Support
+) -> _TakeTurn:
+    """Refuses the message, or returns the function that answers it."""
     customer_id = await _customer_in(conversation_id, caller, support)
     if len(message.text) > MAX_CHARACTERS:
         raise HTTPException(413, f"the message is over {MAX_CHARACTERS:,} characters")
@@ -116,9 +118,26 @@ async def send_message(
         unsaid = {"concerns": (), "actions": (), "handoff": None} if turn.draft is not None else {}
         return models.CustomerTurn.model_validate({**dict(turn), **unsaid, "with_person": turn.taken_by is not None})
 
-    if "text/event-stream" in request.headers.get("accept", ""):
-        return await stream_turn(take_turn, PROGRESS, request.scope)
+    return take_turn
+
+
+TakeTurn = Annotated[_TakeTurn, Depends(_checked_message)]
+
+
+@router.post("/v1/conversations/{conversation_id}/messages", responses={200: {"content": {"text/event-stream": {}}}})
+async def send_message(take_turn: TakeTurn) -> models.CustomerTurn:
+    """With `Accept: text/event-stream`: `concerns`, `subagent_started`, `subagent_finished`, then `turn` or `error`."""
     return await take_turn(None)
+
+
+async def _started_turn(take_turn: TakeTurn, request: Request) -> Events:
+    return await start_turn(take_turn, PROGRESS, request.scope)
+
+
+@streaming_router.post("/v1/conversations/{conversation_id}/messages", response_class=EventSourceResponse)
+async def stream_message(events: Annotated[Events, Depends(_started_turn)]) -> Events:
+    async for event in events:
+        yield event
 
 
 @router.get("/v1/conversations/{conversation_id}")

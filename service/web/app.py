@@ -38,6 +38,7 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.support, app.state.access, app.state.sample_shop = support, access, sample_shop
+    app.include_router(api.streaming_router)  # First, since the plain route for a message takes any `Accept`.
     app.include_router(api.router)
     app.include_router(console.router)
     if sample_shop:

@@ -3,7 +3,8 @@
 import secrets
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.sse import EventSourceResponse
 from starlette.responses import RedirectResponse
 
 from ...coordinator import Turn
@@ -12,7 +13,7 @@ from ...telemetry import Progress
 from . import models
 from .api import PROGRESS, Support
 from .console import SignedIn, page
-from .streaming import stream_turn
+from .streaming import Events, start_turn
 
 _SUGGESTIONS = {
     "C-48213": "My blender arrived damaged and I want to return it, I was charged twice for it, "
@@ -36,16 +37,21 @@ async def show(request: Request, _: SignedIn, customer: str = "C-48213", chat: s
     return page(request, "chat", customer=customer, chat=chat, suggestions=_SUGGESTIONS)
 
 
-@router.post("/messages")
-async def send(
+async def _started_turn(
     message: models.NewMessage, request: Request, support: Support, _: SignedIn, chat: Chat, customer: str = ""
-) -> Response:
+) -> Events:
     async def take_turn(on_progress: Progress) -> Turn:
         return await support.handle(
             message.text, conversation_id=chat, customer_id=customer or None, on_progress=on_progress
         )
 
-    return await stream_turn(take_turn, (*PROGRESS, "verdict"), request.scope)
+    return await start_turn(take_turn, (*PROGRESS, "verdict"), request.scope)
+
+
+@router.post("/messages", response_class=EventSourceResponse)
+async def send(events: Annotated[Events, Depends(_started_turn)]) -> Events:
+    async for event in events:
+        yield event
 
 
 @router.get("/lines")

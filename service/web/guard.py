@@ -9,7 +9,9 @@ from http import HTTPStatus
 import anyio
 from opentelemetry import context, propagate, trace
 from starlette.datastructures import Headers
-from starlette.requests import cookie_parser
+from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import ClientDisconnect, Request, cookie_parser
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -20,7 +22,6 @@ logger = logging.getLogger("casework")
 COME_BACK = {"retry-after": "5"}
 
 _MAX_BODY_BYTES = 128 * 1024
-_TOO_LARGE = f"the body is over {_MAX_BODY_BYTES:,} bytes"
 _BODY_SECONDS = 10
 _HEADERS = (
     (b"content-security-policy", b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"),
@@ -53,7 +54,7 @@ class Guard:
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
             await send(message)
 
-        if not isinstance(body := await self._screen(scope, headers, receive), bytes):
+        if not isinstance(body := await self._screen(scope, headers, receive, send_guarded), bytes):
             return await body(scope, receive, send_guarded)
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
@@ -74,11 +75,11 @@ class Guard:
             context.detach(attached)
         return None
 
-    async def _screen(self, scope: Scope, headers: Headers, receive: Receive) -> bytes | JSONResponse:
+    async def _screen(self, scope: Scope, headers: Headers, receive: Receive, send: Send) -> bytes | JSONResponse:
         """The request's body, or its refusal."""
         scheme, _, token = headers.get("authorization", "").partition(" ")
         scope["casework.caller"] = self._access.caller(token.strip()) if scheme.lower() == "bearer" else None
-        body = self._over_rate(scope, headers) or await _read(headers, receive)
+        body = self._over_rate(scope, headers) or await _read_body(scope, receive, send)
         if isinstance(body, bytes) and _is_turn(scope) and self._room <= 0:
             # Left open, the connection would be timing out just as its caller came back on it.
             closing = COME_BACK | {"connection": "close"}
@@ -90,7 +91,8 @@ class Guard:
         try:
             await self._app(scope, receive, send)
         finally:
-            if turn := scope.get("casework.streamed"):  # It goes on after its caller has hung up.
+            turn = scope.get("casework.streamed")
+            if turn and not turn.done():  # It goes on after its caller has hung up.
                 turn.add_done_callback(self._make_room)
             else:
                 self._make_room()
@@ -121,15 +123,20 @@ def _is_turn(scope: Scope) -> bool:
     return scope["casework.caller"] is not None and scope["path"].endswith("/messages")
 
 
-async def _read(headers: Headers, receive: Receive) -> bytes | JSONResponse:
-    declared, body = headers.get("content-length", ""), bytearray()
-    if declared.isdecimal() and int(declared[:20]) > _MAX_BODY_BYTES:
-        return problem(413, _TOO_LARGE)
-    with anyio.move_on_after(_BODY_SECONDS):
-        while (message := await receive())["type"] == "http.request":
-            body += message.get("body", b"")
-            if len(body) > _MAX_BODY_BYTES:
-                return problem(413, _TOO_LARGE)
-            if not message.get("more_body"):
-                return bytes(body)
-    return problem(408, f"the body did not arrive in {_BODY_SECONDS} seconds", {"connection": "close"})
+async def _read_body(scope: Scope, receive: Receive, send: Send) -> bytes | JSONResponse:
+    """The whole body, or its refusal. It is read up front, so that a slow sender never holds a turn's room."""
+    outcome: bytes | JSONResponse = b""
+
+    async def read(scope: Scope, receive: Receive, _: Send) -> None:
+        nonlocal outcome
+        try:
+            with anyio.fail_after(_BODY_SECONDS):
+                outcome = await Request(scope, receive).body()
+        except HTTPException as too_large:
+            outcome = problem(too_large.status_code, f"the body is over {_MAX_BODY_BYTES:,} bytes")
+        except (TimeoutError, ClientDisconnect):
+            outcome = problem(408, f"the body did not arrive in {_BODY_SECONDS} seconds", {"connection": "close"})
+
+    # Around the reading alone: around the whole application, it would replace our 413 with one in plain text.
+    await RequestBodyLimitMiddleware(read, _MAX_BODY_BYTES)(scope, receive, send)
+    return outcome

@@ -3,51 +3,62 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 
+from fastapi.routing import APIRoute
+from fastapi.sse import ServerSentEvent
 from pydantic import BaseModel
-from pydantic_core import to_json
-from starlette.responses import StreamingResponse
+from starlette.datastructures import Headers
+from starlette.routing import Match
 from starlette.types import Scope
 
 from ...telemetry import Progress
 
-_KEEP_ALIVE_SECONDS = 15
+Events = AsyncIterator[ServerSentEvent]
+
+_CUT_OFF = {"detail": "the turn was cut off; send it again with the same message_id"}
 _running: set[asyncio.Future[BaseModel]] = set()
 
 
-async def stream_turn(
+class EventStreamRoute(APIRoute):
+    """Takes only the requests that ask for events. A FastAPI route either always streams or never does."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        if scope["type"] == "http" and "text/event-stream" in Headers(scope=scope).get("accept", ""):
+            return super().matches(scope)
+        return Match.NONE, {}
+
+
+async def start_turn(
     take_turn: Callable[[Progress], Awaitable[BaseModel]], shown: Collection[str], scope: Scope
-) -> StreamingResponse:
-    """The turn runs in a task of its own, and finishes even if the caller hangs up."""
-    events: asyncio.Queue[bytes | None] = asyncio.Queue()
+) -> Events:
+    """Starts the turn in a task of its own, which finishes even if the caller hangs up.
+
+    It waits for the first event, and raises if the message is refused. Call it from a dependency: by the time that a
+    streaming route's own body runs, the status is already 200.
+    """
+    progress: asyncio.Queue[ServerSentEvent | None] = asyncio.Queue()
 
     def on_progress(event: str, data: dict[str, object]) -> None:
         if event in shown:
-            events.put_nowait(_event(event, data))
+            progress.put_nowait(ServerSentEvent(event=event, data=data))
 
     def on_done(_: object) -> None:
         _running.discard(turn)
-        events.put_nowait(None)
+        progress.put_nowait(None)
 
     turn = scope["casework.streamed"] = asyncio.ensure_future(take_turn(on_progress))
     _running.add(turn)
     turn.add_done_callback(on_done)
-    # The answer starts with the first event, so that a refused message still gets its status code.
-    if (first := await events.get()) is None:
+    if (first := await progress.get()) is None:
         turn.result()
 
-    async def body() -> AsyncIterator[bytes]:
+    async def events() -> Events:
         event = first
         while event is not None:
             yield event
-            try:
-                event = await asyncio.wait_for(events.get(), _KEEP_ALIVE_SECONDS)
-            except TimeoutError:
-                event = b": still working\n\n"
-        failed = {"detail": "the turn was cut off; send it again with the same message_id"}
-        yield _event("error", failed) if turn.exception() else _event("turn", turn.result())
+            event = await progress.get()
+        if turn.exception():
+            yield ServerSentEvent(event="error", data=_CUT_OFF)
+        else:
+            yield ServerSentEvent(event="turn", data=turn.result())
 
-    return StreamingResponse(body(), media_type="text/event-stream", headers={"x-accel-buffering": "no"})
-
-
-def _event(name: str, data: object) -> bytes:
-    return b"event: " + name.encode() + b"\ndata: " + to_json(data) + b"\n\n"
+    return events()

@@ -16,11 +16,28 @@ import jwt
 import pytest
 from aiosmtpd.controller import Controller
 
-from casework.service.web import Access, create_app
+from casework.service.web import Access, create_app, guard
 from helpers import THREE, TWICE, set_hooks
 
 KEY = "k" * 32
 LAPTOP = "I was charged twice for my laptop."
+MESSAGES = "/v1/conversations/c/messages"
+EVENTS = {"accept": "text/event-stream"}
+
+
+@pytest.fixture
+async def client(support):
+    """Signed in as C-48213, on an application in this process that has room for one turn."""
+    app = create_app(support, Access(supervisors={}, customer_key=KEY, audience="support"), messages_at_once=1)
+    token = jwt.encode({"sub": "C-48213", "aud": "support", "exp": time.time() + 600}, KEY)
+    options = {"base_url": "http://shop", "headers": {"authorization": f"Bearer {token}"}}
+    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(app), **options) as client:
+        yield client
+
+
+def problem_status(answer):
+    assert (answer.headers["content-type"], answer.json()["status"]) == ("application/problem+json", answer.status_code)
+    return answer.status_code
 
 
 def test_every_route_against_every_kind_of_caller(serve):
@@ -127,7 +144,70 @@ def test_progress_is_streamed_and_then_the_turn(serve):
     events = re.findall(r"event: (\w+)\ndata: (.*)\n\n", web.say(THREE, web.signed("C-48213"), headers=accept).text)
     assert [name for name, _ in events] == ["concerns", *["subagent_started"] * 3, *["subagent_finished"] * 3, "turn"]
     assert "I've refunded" in json.loads(events[-1][1])["reply"]
-    assert web.say(" ", web.signed("C-48213"), headers=accept).status_code == 422
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "headers", "status"),
+    [
+        (MESSAGES, {"text": " "}, {}, 422),
+        (MESSAGES, {"text": TWICE, "customer_id": "C-61002"}, {}, 422),
+        (MESSAGES, {"text": "x" * 10_001}, {}, 413),
+        (MESSAGES, {"text": TWICE}, {"authorization": "Bearer expired"}, 401),
+        ("/v1/conversations/guest_1/messages", {"text": TWICE}, {}, 404),
+    ],
+)
+async def test_a_refused_message_gets_its_status_and_no_stream(client, shop, path, body, headers, status):
+    assert problem_status(await client.post(path, json=body, headers=EVENTS | headers)) == status
+    assert (await client.post(MESSAGES, json={"text": "hi"})).status_code == 200
+    assert await shop.refunded() == []
+
+
+async def test_a_quiet_stream_is_kept_alive(client, shop, monkeypatch):
+    monkeypatch.setattr("fastapi.routing._PING_INTERVAL", 0.02)
+    shop.before["refund"] = lambda: anyio.sleep(0.2)
+    answer = await client.post(MESSAGES, json={"text": TWICE}, headers=EVENTS)
+    assert re.search(r"\n\n: ping\n\n.*event: turn\n", answer.text, re.DOTALL)
+    assert ("no-store" in answer.headers["cache-control"], answer.headers["x-accel-buffering"]) == (True, "no")
+
+
+async def test_a_turn_that_fails_midway_ends_its_stream_with_an_error(client, support, monkeypatch):
+    async def handle(text, *, on_progress, **ids):
+        on_progress("concerns", {"concerns": []})
+        raise RuntimeError("a private detail")
+
+    monkeypatch.setattr(support, "handle", handle)
+    answer = await client.post(MESSAGES, json={"text": TWICE}, headers=EVENTS)
+    assert (re.findall(r"event: (\w+)", answer.text), "private" in answer.text) == (["concerns", "error"], False)
+
+
+@pytest.mark.parametrize("declares_length", [True, False])
+async def test_a_body_may_be_128_kib_and_no_more(client, declares_length):
+    async def in_chunks(body):
+        yield body[:100_000]
+        yield body[100_000:]
+
+    def post(size):
+        body = b'{"text": "hi"}'.ljust(size)
+        content = body if declares_length else in_chunks(body)
+        return client.post(MESSAGES, content=content, headers={"content-type": "application/json"})
+
+    assert (await post(128 * 1024)).status_code == 200
+    assert problem_status(await post(128 * 1024 + 1)) == 413
+
+
+async def test_a_slow_body_times_out_and_holds_no_room_meanwhile(client, monkeypatch):
+    monkeypatch.setattr(guard, "_BODY_SECONDS", 0.5)
+    begun = anyio.Event()
+
+    async def stalls():
+        yield b'{"text": '
+        begun.set()
+        await anyio.sleep(30)
+
+    slow = asyncio.create_task(client.post(MESSAGES, content=stalls()))
+    await begun.wait()
+    assert (await client.post(MESSAGES, json={"text": "hi"})).status_code == 200
+    assert problem_status(await slow) == 408
 
 
 def test_a_guest_verifies_by_a_code_sent_over_smtp(serve):
@@ -166,8 +246,6 @@ def test_limits_on_size_and_rate(serve):
     web = serve("--rate", 4)
     token, path = web.signed("C-48213"), "/v1/conversations/c/messages"
     assert web.say("x" * 10_001, token).status_code == 413
-    assert web.call("POST", path, token, content=b"x" * 200_000).status_code == 413
-    assert web.call("POST", path, token, content=iter([b"x" * 50_000] * 3)).status_code == 413
     assert web.call("POST", path, token, json={"text": "hi", "customer_id": "C-61002"}).status_code == 422
     refused = next(answer for _ in range(10) if (answer := web.say("hi", token)).status_code == 429)
     assert (int(refused.headers["retry-after"]) <= 60, refused.json()["status"]) == (True, 429)
@@ -282,9 +360,7 @@ def test_shadow_mode_shows_the_customer_nothing(serve):
     assert (turn["reply"], turn["concerns"], turn["actions"], turn["handoff"]) == ("", [], [], None)
 
 
-async def test_a_message_beyond_the_process_s_room_gets_a_503_and_can_be_repeated(support, shop):
-    app = create_app(support, Access(supervisors={}, customer_key=KEY, audience="support"), messages_at_once=1)
-    token = jwt.encode({"sub": "C-48213", "aud": "support", "exp": time.time() + 600}, KEY)
+async def test_a_message_beyond_the_process_s_room_gets_a_503_and_can_be_repeated(client, shop):
     arrived, released = anyio.Event(), anyio.Event()
 
     async def wait():
@@ -292,20 +368,18 @@ async def test_a_message_beyond_the_process_s_room_gets_a_503_and_can_be_repeate
         await released.wait()
 
     shop.before["refund"] = wait
-    options = {"base_url": "http://shop", "headers": {"authorization": f"Bearer {token}"}}
-    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(app), **options) as client:
-        first = asyncio.create_task(client.post("/v1/conversations/a/messages", json={"text": "I was charged twice"}))
-        await arrived.wait()
-        refused = await client.post("/v1/conversations/b/messages", json={"text": "hi"})
-        assert (refused.status_code, refused.headers["retry-after"], refused.headers["connection"]) == (
-            503,
-            "5",
-            "close",
-        )
-        assert (await client.get("/healthz")).status_code == 200
-        released.set()
-        assert (await first).status_code == 200
-        assert (await client.post("/v1/conversations/b/messages", json={"text": "hi"})).status_code == 200
+    first = asyncio.create_task(client.post("/v1/conversations/a/messages", json={"text": "I was charged twice"}))
+    await arrived.wait()
+    refused = await client.post("/v1/conversations/b/messages", json={"text": "hi"})
+    assert (refused.status_code, refused.headers["retry-after"], refused.headers["connection"]) == (
+        503,
+        "5",
+        "close",
+    )
+    assert (await client.get("/healthz")).status_code == 200
+    released.set()
+    assert (await first).status_code == 200
+    assert (await client.post("/v1/conversations/b/messages", json={"text": "hi"})).status_code == 200
 
 
 def test_a_streamed_turn_keeps_its_room_after_its_caller_hangs_up(serve, agents, tmp_path):
