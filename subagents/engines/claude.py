@@ -143,7 +143,7 @@ class ClaudeEngine:
         try:
             # The SDK retries, and obeys any Retry-After however long, so the deadline is ours to keep.
             with anyio.fail_after(meter.call_seconds):
-                response = await send(self._client, request, meter.telemetry, own_client=self._owns_client)
+                response = await send(self._client, request, meter.telemetry)
             usage = response.usage
             sent = usage.input_tokens + (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
         except anthropic.APIStatusError as error:

@@ -158,13 +158,17 @@ async def test_a_cloud_client_works(start, model, make_client):
     assert (turn.fallback, executed(turn), model.faults) == (None, ALL_THREE, [])
 
 
-async def test_a_host_s_wrapper_sees_every_call_and_the_requests_are_the_same(start, claude, model):
-    create, seen = model.client.messages.create, []
-    model.client.messages.create = lambda **request: seen.append(request) or create(**request)
-    for support in claude, await start(engine=ClaudeEngine(model.client)):
-        model.play({"split": [{"kind": "human"}]})
-        await support.handle("Get me a person")
-    assert seen == [model.requests[-1][1]] == [model.requests[0][1]]
+async def test_instrumenting_messages_create_sees_the_calls_of_the_engine_s_own_client(claude, model, monkeypatch):
+    create, seen = anthropic.resources.AsyncMessages.create, []
+
+    def instrumented(self, **request):
+        seen.append(request)
+        return create(self, **request)
+
+    monkeypatch.setattr(anthropic.resources.AsyncMessages, "create", instrumented)
+    model.play({"split": [{"kind": "human"}]})
+    await claude.handle("Get me a person")
+    assert seen == [model.requests[0][1]]
 
 
 async def test_a_code_and_a_yes_need_no_model(claude, model, shop):
