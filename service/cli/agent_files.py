@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,10 @@ import click
 from pydantic import BaseModel
 
 from ...coordinator.replies.catalog import DEFAULTS, Replies
+from ...gates.context import Grant
 from ...gates.proposal import Gate
 from ...gates.rules.core import CORE_GATES
+from ...gates.terms import RefundTerms
 from ...shop.parts import combine
 from ...subagents.definitions.loader import BUNDLED, Subagent, load_subagents
 from .host_app import load_options
@@ -31,39 +34,71 @@ def copy_files(directory: Path) -> None:
 
 
 def check_files(directory: Path | None, app: str | None, *, as_json: bool) -> None:
-    options = load_options(app) if app else {}
-    directory = directory or options.get("agents")
-    subagents = load_subagents(directory, **{name: options[name] for name in ("tools", "gates", "hooks") if options})
-    subagents = tuple(each.limited_to(combine(options["shop"])) for each in subagents) if options else subagents
-    Replies(directory, subagents)
+    subagents = _load(directory, app)
     if as_json:
-        listed = [{"name": each.name, "concerns": list(each.concerns), "tools": _checks(each)} for each in subagents]
-        click.echo(json.dumps(listed, indent=2))
+        click.echo(json.dumps([_as_json(subagent) for subagent in subagents], indent=2))
         return
     for subagent in subagents:
-        click.echo(f"{click.style(subagent.name, bold=True)} takes {', '.join(subagent.concerns)}")
-        for tool, checks in _checks(subagent).items():
-            click.echo(f"  {tool:24}{', '.join(checks)}")
-        for (event, tool), hooks in subagent.grant.hooks.items():
-            if tool in ("", "Agent"):
-                click.echo(f"  {tool or event:24}{', '.join(hook.name for hook in hooks)}")
+        _print_subagent(subagent)
+    _print_terms(subagents[0].grant.terms)  # Every subagent has the same.
     click.secho("The files are valid.", fg="green")
 
 
-def _checks(subagent: Subagent) -> dict[str, list[str]]:
+def _load(directory: Path | None, app: str | None) -> Sequence[Subagent]:
+    """The subagents as a coordinator would have them. Raises if they, or the replies beside them, are faulty."""
+    if app:
+        options = load_options(app)
+        directory = directory or options["agents"]
+        declared = load_subagents(directory, tools=options["tools"], gates=options["gates"], hooks=options["hooks"])
+        subagents = tuple(each.limited_to(combine(options["shop"])) for each in declared)
+    else:
+        subagents = load_subagents(directory)
+    Replies(directory, subagents)
+    return subagents
+
+
+def _as_json(subagent: Subagent) -> dict[str, object]:
     grant = subagent.grant
     return {
-        name: [
-            *(["identity"] if getattr(tool, "needs_identity", True) else []),
-            "ownership",
-            *(CORE_GATES if name in grant.gates else ()),
-            *(["payments"] if getattr(tool, "moves_money", False) else ()),
-            *(_with_options(*gate) for gate in grant.gates.get(name, ())),
-            *(hook.name for hook in grant.hooks.get(("PreToolUse", name), ())),
-            *(f"then {hook.name}" for hook in grant.hooks.get(("PostToolUse", name), ())),
-        ]
-        for name, tool in grant.tools.items()
+        "name": subagent.name,
+        "concerns": list(subagent.concerns),
+        "tools": {tool: _checks(grant, tool) for tool in grant.tools},
+        "refunds": {
+            "shipping": grant.terms.shipping,
+            "restocking_fee_percent": float(grant.terms.restocking_fee_percent),
+        },
     }
+
+
+def _print_subagent(subagent: Subagent) -> None:
+    grant = subagent.grant
+    click.echo(f"{click.style(subagent.name, bold=True)} takes {', '.join(subagent.concerns)}")
+    for tool in grant.tools:
+        click.echo(f"  {tool:24}{', '.join(_checks(grant, tool))}")
+    for (event, tool), hooks in grant.hooks.items():
+        if tool in ("", "Agent"):
+            click.echo(f"  {tool or event:24}{', '.join(hook.name for hook in hooks)}")
+
+
+def _print_terms(terms: RefundTerms) -> None:
+    click.echo(f"{click.style('refunds', bold=True)} for every subagent")
+    click.echo(f"  {'shipping':24}{', '.join(terms.shipping) or 'never'}")
+    click.echo(f"  {'restocking_fee_percent':24}{terms.restocking_fee_percent}")
+
+
+def _checks(grant: Grant, name: str) -> list[str]:
+    """Everything that a call to this tool has to pass."""
+    tool = grant.tools[name]
+    checks = ["identity", "ownership"] if getattr(tool, "needs_identity", True) else ["ownership"]
+    if name in grant.gates:
+        checks += CORE_GATES
+    if getattr(tool, "moves_money", False):
+        checks.append("payments")
+    checks += [_with_options(*gate) for gate in grant.gates.get(name, ())]
+    checks += [gate.name for gate in grant.host_gates.get(name, ())]
+    checks += [hook.name for hook in grant.hooks.get(("PreToolUse", name), ())]
+    checks += [f"then {hook.name}" for hook in grant.hooks.get(("PostToolUse", name), ())]
+    return checks
 
 
 def _with_options(name: str, gate: Gate) -> str:

@@ -70,6 +70,29 @@ def test_edited_files_change_the_policy(cli, tmp_path):
     assert re.search(r"billing.md:\d+: unknown gate", cli("check", "mine", code=1).stderr)
 
 
+def test_check_lists_a_host_s_own_gate(cli, agents, tmp_path):
+    edit(agents / "billing.md", "gate: refund_grounds", "gate: not_on_sundays")
+    (tmp_path / "myshop.py").write_text(
+        "from casework.coordinator import Coordinator\n"
+        "from casework.shop.sample import SampleShop\n"
+        "gates = {'not_on_sundays': lambda proposal: None}\n"
+        "support = Coordinator(shop=SampleShop(), database='sqlite://', agents='agents', gates=gates)\n"
+    )
+    shown = cli("check", "--app", "myshop:support").stdout.splitlines()
+    assert [line.split()[0] for line in shown if "not_on_sundays" in line] == ["process_refund"]
+    listed = cli("check", "--app", "myshop:support", "--json").json
+    gated = [tool for each in listed for tool, checks in each["tools"].items() if "not_on_sundays" in checks]
+    assert gated == ["process_refund"]
+
+
+def test_check_shows_the_refund_terms(cli, agents):
+    edit(agents / "returns.md", "[cancellation, faulty_item]", "[whole_return]")
+    edit(agents / "returns.md", "restocking_fee_percent: 0", "restocking_fee_percent: 12.5%")
+    assert "shipping whole_return restocking_fee_percent 12.5" in " ".join(cli("check", agents).stdout.split())
+    terms = {"shipping": ["whole_return"], "restocking_fee_percent": 12.5}
+    assert [each["refunds"] for each in cli("check", agents, "--json").json] == [terms] * 3
+
+
 def test_the_demo_shows_each_step_and_leaves_nothing_behind(cli, tmp_path):
     shown = " ".join(cli("demo").stdout.split())
     for part in "billing_dispute → billing", "timeline", "refund_limit", "root_cause", NOT_VERIFIED:
