@@ -1,29 +1,15 @@
-"""`casework worker`: background work, on Procrastinate for PostgreSQL and in the coordinator itself for SQLite."""
+"""Background work on PostgreSQL, shared among processes through Procrastinate."""
 
 from contextlib import closing, suppress
-from typing import Any
 
-import anyio
 import sqlalchemy as sa
 
 from ..coordinator import Coordinator
 from ..coordinator.background.loop import PAUSE_SECONDS
 from ..shop.database import Database, lock
-from .cli.sample_mail import smtp_or_print
-from .cli.wiring import on_sqlite, open_support
 
 _QUEUE = "casework"
 _AT_ONCE = 4
-
-
-async def work(*, once: bool, **options: Any) -> None:
-    async with open_support(**options, background=not once, deliver=smtp_or_print()) as (support, _):
-        if once:
-            await support.catch_up()
-        elif on_sqlite(support):
-            await anyio.sleep_forever()
-        else:
-            await run_worker(support)
 
 
 async def run_worker(support: Coordinator) -> None:

@@ -138,7 +138,7 @@ def check(directory: Path | None, agents: Path | None, app: str | None, as_json:
 @shared.policy
 def worker(**options: Any) -> None:
     """Settle lost answers, finish cut-off turns, and send mail, tickets and webhooks."""
-    from ..worker import work
+    from .worker import work
 
     shared.run(work, **options)
 
