@@ -47,14 +47,24 @@ def _history(body: Json) -> Iterator[str]:
         content = blocks(message)
         if message["role"] == "system":
             continue
-        if not content or any(block["type"] == "text" and not block["text"].strip() for block in content):
+        if _is_empty(content):
             yield f"messages.{position}: content must not be empty"
-        answers = [block.get("tool_use_id") for block in content]
-        if sorted(map(str, answers[: len(unanswered)])) != sorted(unanswered) or any(answers[len(unanswered) :]):
+        if not _opens_with_results(content, unanswered):
             yield f"messages.{position}: each tool_use needs its tool_result in the next message, ahead of any text"
         unanswered = [block["id"] for block in content if block["type"] == "tool_use"]
-        if message["role"] == "assistant" and content[:1] and content[0].get("signature") != signature(body, position):
+        if message["role"] == "assistant" and content and content[0].get("signature") != signature(body, position):
             yield f"messages.{position}: the thinking block is missing, or what came before it has changed"
+
+
+def _is_empty(content: list[Json]) -> bool:
+    return not content or any(block["type"] == "text" and not block["text"].strip() for block in content)
+
+
+def _opens_with_results(content: list[Json], tool_use_ids: list[str]) -> bool:
+    """One result for each of these calls comes first, and there is no other."""
+    answered = [block.get("tool_use_id") for block in content]
+    opening, rest = answered[: len(tool_use_ids)], answered[len(tool_use_ids) :]
+    return sorted(map(str, opening)) == sorted(tool_use_ids) and not any(rest)
 
 
 def _strict_mode(body: Json) -> Iterator[str]:
@@ -65,17 +75,28 @@ def _strict_mode(body: Json) -> Iterator[str]:
         schemas.append(output["schema"])
     nodes = [node for schema in schemas for node in _nodes(schema)]
     for node in nodes:
-        yield from (f"schema: `{keyword}` is not supported" for keyword in node.keys() - _STRICT_KEYWORDS)
-        if node.get("type") == "object" and node.get("additionalProperties") is not False:
-            yield "schema: additionalProperties must be false"
-        if node.get("minItems", 0) > 1:
-            yield "schema: minItems must be 0 or 1"
-        for name, definition in node.get("$defs", {}).items():
-            if f'"#/$defs/{name}"' in json.dumps(definition):
-                yield "schema: recursion is not supported"
-    if sum(len(node.get("properties", {}).keys() - set(node.get("required", ()))) for node in nodes) > 24:
+        yield from _unsupported(node)
+    yield from _too_complex(nodes)
+
+
+def _unsupported(node: Json) -> Iterator[str]:
+    yield from (f"schema: `{keyword}` is not supported" for keyword in node.keys() - _STRICT_KEYWORDS)
+    if node.get("type") == "object" and node.get("additionalProperties") is not False:
+        yield "schema: additionalProperties must be false"
+    if node.get("minItems", 0) > 1:
+        yield "schema: minItems must be 0 or 1"
+    for name, definition in node.get("$defs", {}).items():
+        if f'"#/$defs/{name}"' in json.dumps(definition):
+            yield "schema: recursion is not supported"
+
+
+def _too_complex(nodes: list[Json]) -> Iterator[str]:
+    """These limits are on all of a request's schemas together."""
+    optional = sum(len(node.get("properties", {}).keys() - set(node.get("required", ()))) for node in nodes)
+    if optional > 24:
         yield "schema: at most 24 optional parameters"
-    if sum("anyOf" in node or isinstance(node.get("type"), list) for node in nodes) > 16:
+    unions = sum("anyOf" in node or isinstance(node.get("type"), list) for node in nodes)
+    if unions > 16:
         yield "schema: at most 16 union-typed parameters"
 
 

@@ -77,25 +77,37 @@ def _csv_rows(path: Path, text: str) -> Iterator[tuple[int, list[tuple[str, Any]
 
 
 def _labelled(fields: list[tuple[str, Any]], kinds: Collection[str], number: int) -> Labelled:
+    row = _by_column(fields)
+    text, labels, row_id = row["text"], row["concerns"], row.get("id")
+    if isinstance(labels, str):
+        labels = [labels]
+    if not (isinstance(text, str) and isinstance(labels, list) and all(isinstance(each, str) for each in labels)):
+        raise ValueError("`text` must be a string, and `concerns` a list of kinds")
+    concerns = _kinds_named(labels, kinds)
+    if isinstance(row_id, str):
+        row_id = row_id.strip()
+    return Labelled(number if row_id is None or row_id == "" else row_id, clean(text), concerns)
+
+
+def _by_column(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     names = [_plain(name) for name, _ in fields]
     for name in _COLUMNS:
         if names.count(name) != 1:
             raise ValueError(f"`{name}` is {'given twice' if name in names else 'missing'}")
-    row = {_plain(name): value for name, value in fields}
-    text, labels = row["text"], [row["concerns"]] if isinstance(row["concerns"], str) else row["concerns"]
-    if not (isinstance(text, str) and isinstance(labels, list) and all(isinstance(each, str) for each in labels)):
-        raise ValueError("`text` must be a string, and `concerns` a list of kinds")
-    known = {re.sub("[_-]", joiner, kind): kind for joiner in "- _" for kind in kinds} | {x: x for x in kinds}
-    concerns = []
-    for label in filter(None, map(_plain, re.split(r"[,;|/+\n\[\]'\"]", ",".join(labels)))):
-        words = [label] if label in known else label.split()
-        found = [known[each] for each in words if each in known]
-        if len(found) < len(words):
-            raise ValueError(unknown("concern kind", label, kinds))
-        concerns += found
-    row_id = row.get("id")
-    row_id = row_id.strip() if isinstance(row_id, str) else row_id
-    return Labelled(number if row_id in (None, "") else row_id, clean(text), tuple(dict.fromkeys(concerns)))
+    return {_plain(name): value for name, value in fields}
+
+
+def _kinds_named(labels: list[str], kinds: Collection[str]) -> tuple[str, ...]:
+    """Each kind once. A label may list several, and join a kind's words with a space, a hyphen or an underscore."""
+    spellings = {re.sub("[_-]", joiner, kind): kind for joiner in "- _" for kind in kinds}
+    spellings |= {kind: kind for kind in kinds}
+    named = []
+    for label in map(_plain, re.split(r"[,;|/+\n\[\]'\"]", ",".join(labels))):
+        for spelling in [label] if label in spellings else label.split():
+            if spelling not in spellings:
+                raise ValueError(unknown("concern kind", label, kinds))
+            named.append(spellings[spelling])
+    return tuple(dict.fromkeys(named))
 
 
 def _plain(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..coordinator import Coordinator, InputError, Turn
+from ..handoff import Handoff
 from ..ledger import Action
 from ..shop.sample import SampleShop
 from ..subagents.engines import Engine
-from .scenario import Direct, Exchange, Scenario
+from .scenario import Direct, Exchange, ExpectedHandoff, Scenario
 
 if TYPE_CHECKING:
     from .scripted_model import ScriptedModel
@@ -76,23 +77,38 @@ def _differences(expected: Exchange, turn: Turn, *, scripted: bool) -> Iterator[
     concerns = [f"{concern.kind} {concern.status}" for concern in turn.concerns]
     if Counter(concerns) != Counter(expected.concerns):
         yield f"expected the concerns {expected.concerns}, got {concerns}"
-    # Which attempts get denied on the way is up to the model, so that is checked only when it is scripted.
-    wanted = [each for each in expected.actions if scripted or " denied" not in each]
-    left = [action for action in turn.actions if scripted or action.status != "denied"]
-    got = [f"{action.tool} {action.status} {action.amount.decimal if action.amount else ''}".strip() for action in left]
-    for each in wanted:
-        if found := next((action for action in left if _is(action, *each.split())), None):
-            left.remove(found)
-    if left or len(wanted) != len(got):
-        yield f"expected the actions {wanted}, got {got}"
+    yield from _action_differences(expected.actions, turn.actions, scripted=scripted)
     yield from _wording("reply", turn.reply, expected.reply_has, expected.reply_lacks)
-    if bool(expected.handoff) != bool(turn.handoff):
-        yield "expected a handoff" if expected.handoff else "expected no handoff"
-    elif expected.handoff and turn.handoff:
-        amount = turn.handoff.model_dump(mode="json")["refund_amount"]
-        if amount != expected.handoff.refund_amount:
-            yield f"expected the handoff's refund_amount to be {expected.handoff.refund_amount}, got {amount}"
-        yield from _wording("handoff", turn.handoff.model_dump_json(), expected.handoff.has, expected.handoff.lacks)
+    yield from _handoff_differences(expected.handoff, turn.handoff)
+
+
+def _action_differences(expected: list[str], actions: Sequence[Action], *, scripted: bool) -> Iterator[str]:
+    # Which attempts get denied on the way is up to the model, so that is checked only when it is scripted.
+    if not scripted:
+        expected = [each for each in expected if " denied" not in each]
+        actions = [action for action in actions if action.status != "denied"]
+    unmatched = list(actions)
+    for each in expected:
+        if found := next((action for action in unmatched if _is(action, *each.split())), None):
+            unmatched.remove(found)
+    if unmatched or len(expected) != len(actions):
+        yield f"expected the actions {expected}, got {list(map(_described, actions))}"
+
+
+def _handoff_differences(expected: ExpectedHandoff | None, handoff: Handoff | None) -> Iterator[str]:
+    if expected and handoff:
+        amount = handoff.model_dump(mode="json")["refund_amount"]
+        if amount != expected.refund_amount:
+            yield f"expected the handoff's refund_amount to be {expected.refund_amount}, got {amount}"
+        yield from _wording("handoff", handoff.model_dump_json(), expected.has, expected.lacks)
+    elif expected:
+        yield "expected a handoff"
+    elif handoff:
+        yield "expected no handoff"
+
+
+def _described(action: Action) -> str:
+    return f"{action.tool} {action.status} {action.amount.decimal if action.amount else ''}".strip()
 
 
 def _is(action: Action, tool: str, status: str, amount: str | None = None) -> bool:

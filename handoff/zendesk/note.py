@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..record import BlockedAction, Handoff
 
@@ -10,13 +10,20 @@ _MOST_BYTES = 48_000  # Zendesk takes about 65,000, and may add markup of its ow
 
 
 def write_note(handoff: Handoff, *, remark: str, link: str | None) -> str:
+    sections = _sections(handoff, remark)
+    texts = {title: "\n".join(_printable(line) for line in lines if line) for title, lines in sections.items()}
+    footer = f'<p><a href="{html.escape(link)}">Open it in the casework console</a></p>' if link else ""
+    return _cut_to_fit(texts) + footer
+
+
+def _sections(handoff: Handoff, remark: str) -> dict[str, Sequence[str | None]]:
     status = [
         f"{handoff.id} is {handoff.status}, as of {handoff.updated_at:%Y-%m-%d %H:%M:%S %Z}.",
         handoff.taken_by and f"{handoff.taken_by} has taken the conversation over.",
         handoff.closed_by and f"{handoff.closed_by} closed it.",
         remark,
     ]
-    sections: dict[str, Sequence[str | None]] = {
+    return {
         "Handoff": [" ".join(filter(None, status))],
         "Customer": [handoff.customer_id or f"NOT VERIFIED; claims {handoff.unverified_claim or 'nothing'}"],
         "Summary": [handoff.conversation_summary],
@@ -30,14 +37,15 @@ def write_note(handoff: Handoff, *, remark: str, link: str | None) -> str:
         "Decisions": handoff.decisions,
         "References": [f"Conversation {handoff.conversation_id}", handoff.trace_id and f"Trace {handoff.trace_id}"],
     }
-    texts = {title: "\n".join(_printable(line) for line in lines if line) for title, lines in sections.items()}
-    footer = f'<p><a href="{html.escape(link)}">Open it in the casework console</a></p>' if link else ""
-    # The longest sections are cut first, so that a long message cannot push the rest out.
+
+
+def _cut_to_fit(texts: Mapping[str, str]) -> str:
+    """The longest sections are cut first, so that a long message cannot push the rest out."""
     room = _MOST_BYTES
     while True:
         note = "".join(_section(title, text, room) for title, text in texts.items() if text)
         if len(note.encode()) <= _MOST_BYTES:
-            return note + footer
+            return note
         room = room * 3 // 4
 
 

@@ -50,22 +50,31 @@ class Zendesk:
         if (handoff := event.handoff) is None:
             raise ValueError(f"Zendesk does not take {event.type}")
         tickets = await self._tickets(handoff, reference)
-        noted = {event_id: at for each in tickets for event_id, at in (await self._noted(each)).items()}
-        ticket = next((each for each in tickets if each["status"] != "closed"), None)
-        last = str(tickets[0]["id"]) if tickets else reference
-        # A supervisor may retry an event that was given up, after a later one has arrived and its answer was lost.
-        late = any(at > event.at for at in noted.values())
-
-        if event.id not in noted:
-            if ticket:
-                ticket = await self._add_note(ticket, event, handoff, late=late)
-            elif last is None or (handoff.status == "open" and not late):
-                ticket = await self._create(event, handoff, replacing=last)
+        newest_id = str(tickets[0]["id"]) if tickets else reference
+        ticket = await self._record(event, handoff, tickets, newest_id)
         if ticket is None:
-            return last
+            return newest_id
         if customer and customer.id == handoff.customer_id:
             await self._name_requester(ticket, customer)
         return str(ticket["id"])
+
+    async def _record(
+        self, event: Event, handoff: Handoff, tickets: list[_Ticket], newest_id: str | None
+    ) -> _Ticket | None:
+        """Notes the event, unless an earlier attempt did. Returns the ticket that can still be changed, if any."""
+        noted: dict[str, datetime] = {}
+        for each in tickets:
+            noted |= await self._noted(each)
+        ticket = next((each for each in tickets if each["status"] != "closed"), None)
+        if event.id in noted:
+            return ticket
+        # A supervisor may retry an event that was given up, after a later one has arrived and its answer was lost.
+        late = any(at > event.at for at in noted.values())
+        if ticket:
+            return await self._add_note(ticket, event, handoff, late=late)
+        if newest_id is None or (handoff.status == "open" and not late):
+            return await self._create(event, handoff, replacing=newest_id)
+        return None
 
     async def _tickets(self, handoff: Handoff, reference: str | None) -> list[_Ticket]:
         """Newest first."""

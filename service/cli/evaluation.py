@@ -25,26 +25,46 @@ async def evaluate(*, path: Path, as_json: bool, **options: Any) -> None:
     async with open_support(database="sqlite://", **options) as (support, _):
         rows = await _predict(support, load_labelled(path, support.kinds))
         engine = support.options["engine"].name if support.options["engine"] else "offline"
-    kinds = sorted({kind for row in rows for kind in (*row["expected"], *row["concerns"])})
-    overall, by_kind = _scores(rows, kinds), {kind: _scores(rows, [kind]) for kind in kinds}
-    confusions = Counter(pair for row in rows for pair in _confusions(row)).most_common(10)
-    failed = sum("error" in row for row in rows)
+    report = _report(engine, rows)
     if as_json:
-        listed = [{"expected": pair[0], "predicted": pair[1], "count": count} for pair, count in confusions]
-        summary = {"engine": engine, "messages": len(rows), "failed": failed, **overall}
-        click.echo(json.dumps({**summary, "kinds": by_kind, "confusions": listed, "rows": rows}, indent=2))
-        return
-    table: list[tuple[str, ...]] = [
-        (kind, str(x["labelled"]), _share(x["recall"]), _share(x["precision"])) for kind, x in by_kind.items()
+        click.echo(json.dumps(report, indent=2))
+    else:
+        _print_report(report)
+
+
+def _report(engine: str, rows: list[dict[str, Any]]) -> dict[str, Any]:
+    kinds = sorted({kind for row in rows for kind in (*row["expected"], *row["concerns"])})
+    confusions = Counter(pair for row in rows for pair in _confusions(row)).most_common(10)
+    return {
+        "engine": engine,
+        "messages": len(rows),
+        "failed": sum("error" in row for row in rows),
+        **_scores(rows, kinds),
+        "kinds": {kind: _scores(rows, [kind]) for kind in kinds},
+        "confusions": [
+            {"expected": expected, "predicted": predicted, "count": count}
+            for (expected, predicted), count in confusions
+        ],
+        "rows": rows,
+    }
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    by_kind = [
+        (kind, str(scores["labelled"]), _share(scores["recall"]), _share(scores["precision"]))
+        for kind, scores in report["kinds"].items()
     ]
-    print_table(("kind", "labelled", "recall", "precision"), table, "No concerns, labelled or found.")
+    print_table(("kind", "labelled", "recall", "precision"), by_kind, "No concerns, labelled or found.")
     click.echo()
-    table = [(expected or _NOTHING, found or _NOTHING, str(count)) for (expected, found), count in confusions]
-    print_table(("labelled", "read as", "times"), table, "No confusions.")
-    figures = f"recall {_share(overall['recall'])}, precision {_share(overall['precision'])}"
-    click.secho(f"\n{len(rows):,} messages on the {engine} engine: {figures}.", bold=True)
-    if failed:
-        click.echo(f"The model failed on {failed:,} of them, which count as having no concern.")
+    confusions = [
+        (each["expected"] or _NOTHING, each["predicted"] or _NOTHING, str(each["count"]))
+        for each in report["confusions"]
+    ]
+    print_table(("labelled", "read as", "times"), confusions, "No confusions.")
+    figures = f"recall {_share(report['recall'])}, precision {_share(report['precision'])}"
+    click.secho(f"\n{report['messages']:,} messages on the {report['engine']} engine: {figures}.", bold=True)
+    if report["failed"]:
+        click.echo(f"The model failed on {report['failed']:,} of them, which count as having no concern.")
 
 
 async def _predict(support: Coordinator, messages: Sequence[Labelled]) -> list[dict[str, Any]]:

@@ -1,12 +1,15 @@
 """`casework handoffs` and `casework received`."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import click
 from pydantic_core import to_json
 
+from ...coordinator.background.deliveries import Delivery
 from ...handoff import Handoff
+from ...handoff.record import BlockedAction
 from ...ledger import Action
 from .listings import print_table
 from .wiring import open_support
@@ -38,30 +41,38 @@ async def show_handoff(*, handoff_id: str, as_json: bool, **options: Any) -> Non
     if as_json:
         click.echo(to_json({**handoff.model_dump(mode="json"), "deliveries": sent}, indent=2))
         return
-    blocked = [
-        f"{each.id}: {each.description} (held by {each.rule}"
-        + (f"; requested {each.requested_amount}, eligible {each.eligible_amount})" if each.amount else ")")
-        + (f". {each.breakdown}" if each.breakdown else "")
-        for each in handoff.blocked_actions
-    ]
-    sections = {
+    for title, lines in _sections(handoff, sent).items():
+        _print_section(title, lines)
+
+
+def _sections(handoff: Handoff, sent: Sequence[Delivery]) -> dict[str, Sequence[str]]:
+    return {
         "Handoff": [f"{handoff.id}, {_status(handoff)}, in conversation {handoff.conversation_id}"],
         "Customer": [handoff.customer_id or f"NOT VERIFIED; claims {handoff.unverified_claim or 'nothing'}"],
         "Summary": [handoff.conversation_summary],
         "Root cause": [handoff.root_cause],
         "Amount": [str(handoff.refund_amount)] if handoff.refund_amount else [],
         "Recommended": [handoff.recommended_action],
-        "To decide": blocked,
+        "To decide": [_blocked(action) for action in handoff.blocked_actions],
         "Evidence": handoff.evidence,
         "Done so far": handoff.actions_taken,
         "Decisions": handoff.decisions,
         "Sent on": [str(each) for each in sent],
     }
-    for title, lines in sections.items():
-        for number, line in enumerate(lines):
-            printable = "".join(character if character.isprintable() else " " for character in line)
-            text = click.wrap_text(printable, 110, " " * 13, " " * 13).lstrip()
-            click.echo(f"{click.style(('' if number else title).ljust(13), bold=True)}{text}")
+
+
+def _blocked(action: BlockedAction) -> str:
+    amounts = f"; requested {action.requested_amount}, eligible {action.eligible_amount}" if action.amount else ""
+    breakdown = f". {action.breakdown}" if action.breakdown else ""
+    return f"{action.id}: {action.description} (held by {action.rule}{amounts}){breakdown}"
+
+
+def _print_section(title: str, lines: Sequence[str]) -> None:
+    indent = " " * 13
+    for number, line in enumerate(lines):
+        label = indent if number else title.ljust(len(indent))
+        printable = "".join(character if character.isprintable() else " " for character in line)
+        click.echo(click.style(label, bold=True) + click.wrap_text(printable, 110, indent, indent).lstrip())
 
 
 async def decide(

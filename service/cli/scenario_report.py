@@ -35,27 +35,48 @@ async def report_scenarios(
         rows.append(row := _row(scenario.name, runs))
         measured += [run for run in runs if run.scripted == scripted]
         if not as_json:
-            mark = click.style("pass", fg="green") if row["passed"] else click.style("FAIL", fg="red")
-            click.echo(f"{mark}  {scenario.name}{' (scripted model)' if row['scripted'] and not scripted else ''}")
-            click.echo("".join(f"        {fault}\n" for fault in row["faults"]), nl=False)
+            _print_row(row, all_scripted=scripted)
 
-    passed = sum(row["passed"] for row in rows)
     # Scenarios that always run on their script say nothing about the engine's own judgement.
     counted = [row["passed"] for row in rows if row["scripted"] == scripted]
-    name, cost = for_scripts if scripted else engine, _cost(measured)
+    passed: int = sum(row["passed"] for row in rows)
+    summary: dict[str, Any] = {
+        "engine": for_scripts if scripted else engine,
+        "scripted": scripted,
+        "repeat": repeat,
+        "total": len(rows),
+        "passed": passed,
+        "pass_rate": _pass_rate(counted),
+        **_cost(measured),
+    }
     if as_json:
-        summary = {"engine": name, "scripted": scripted, "repeat": repeat, "total": len(rows), "passed": passed}
-        pass_rate = sum(counted) / len(counted) if counted else None
-        click.echo(json.dumps({**summary, "pass_rate": pass_rate, **cost, "scenarios": rows}, indent=2))
+        click.echo(json.dumps({**summary, "scenarios": rows}, indent=2))
     else:
-        click.echo(
-            f"\n{name}{', with a scripted model and made-up token counts' if scripted else ''}: "
-            f"{sum(counted)} of {len(counted)} passed{f' all {repeat} times' if repeat > 1 else ''}; "
-            f"{cost['input_tokens']:,} tokens in and {cost['output_tokens']:,} out; "
-            f"a turn took {cost['median_turn_ms']} ms at the median and {cost['slowest_turn_ms']} ms at most."
-        )
-        click.echo(f"{passed} passed, {len(rows) - passed} failed")
-    return all(row["passed"] for row in rows)
+        _print_summary(summary, counted)
+    return passed == len(rows)
+
+
+def _print_row(row: dict[str, Any], *, all_scripted: bool) -> None:
+    mark = click.style("pass", fg="green") if row["passed"] else click.style("FAIL", fg="red")
+    remark = " (scripted model)" if row["scripted"] and not all_scripted else ""
+    click.echo(f"{mark}  {row['name']}{remark}")
+    for fault in row["faults"]:
+        click.echo(f"        {fault}")
+
+
+def _print_summary(summary: dict[str, Any], counted: list[bool]) -> None:
+    remark = ", with a scripted model and made-up token counts" if summary["scripted"] else ""
+    times = f" all {summary['repeat']} times" if summary["repeat"] > 1 else ""
+    click.echo(
+        f"\n{summary['engine']}{remark}: {sum(counted)} of {len(counted)} passed{times}; "
+        f"{summary['input_tokens']:,} tokens in and {summary['output_tokens']:,} out; "
+        f"a turn took {summary['median_turn_ms']} ms at the median and {summary['slowest_turn_ms']} ms at most."
+    )
+    click.echo(f"{summary['passed']} passed, {summary['total'] - summary['passed']} failed")
+
+
+def _pass_rate(passes: list[bool]) -> float | None:
+    return sum(passes) / len(passes) if passes else None
 
 
 def _row(name: str, runs: list[Run]) -> dict[str, Any]:

@@ -24,21 +24,29 @@ class Figures:
 
 
 def summarise(turns: Sequence[Turn], actions: Sequence[Action]) -> Figures:
-    paid = [x.amount - x.unpaid if x.unpaid else x.amount for x in actions if x.status == "executed" and x.amount]
     milliseconds = [1000 * turn.usage.seconds for turn in turns] or [0]
     return Figures(
         turns=len(turns),
         outcomes=Counter(concern.status for turn in turns for concern in turn.concerns),
         handoff_reasons=Counter(reason for turn in turns for reason in _handoff_reasons(turn)),
         denials=Counter(action.verdicts[0].gate for action in actions if action.status == "denied"),
-        refunded=[
-            Money.total((x for x in paid if x.currency == code), code) for code in sorted({x.currency for x in paid})
-        ],
+        refunded=_refunded(actions),
         median_ms=statistics.median(milliseconds),
         slowest_ms=max(milliseconds),
         input_tokens=sum(turn.usage.input_tokens for turn in turns),
         output_tokens=sum(turn.usage.output_tokens for turn in turns),
     )
+
+
+def _refunded(actions: Sequence[Action]) -> list[Money]:
+    """One total for each currency, without the parts that failed."""
+    totals: dict[str, Money] = {}
+    for action in actions:
+        if action.status == "executed" and action.amount:
+            zero = Money.zero(action.amount.currency)
+            paid = action.amount - (action.unpaid or zero)
+            totals[paid.currency] = totals.get(paid.currency, zero) + paid
+    return [totals[currency] for currency in sorted(totals)]
 
 
 def _handoff_reasons(turn: Turn) -> Iterator[str]:

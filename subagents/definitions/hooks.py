@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -120,25 +120,15 @@ class HookReader:
             event: Any = "SubagentStop" if key == "Stop" else key
             for position, group in enumerate(groups):
                 at = ("hooks", key, position)
-                # A subagent does not call Agent, so its own wildcards leave that out.
-                starts = event == "PreToolUse" and (shared or re.search("(?i)Agent|Task", group.matcher))
-                names = subagents if event.startswith("Subagent") else [*tools, *(_AGENT if starts else ())]
+                names = _matchable(event, group.matcher, tools, subagents, shared=shared)
                 targets = _matched(file, (*at, "matcher"), group.matcher, names, event)
                 for number, entry in enumerate(group.hooks):
-                    here, is_gate = (
-                        (*at, "hooks", number),
-                        file.parse(_Entry, entry, (*at, "hooks", number)).type == "gate",
-                    )
-                    check = self._check(file, here, entry)
-                    name = check.name if isinstance(check, Hook) else check[0]
-                    if is_gate and event != "PreToolUse":
-                        raise file.fault(here, "a gate belongs under PreToolUse")
-                    if is_gate and not any(issubclass(tools.get(x, Tool), WriteTool) for x in targets):
-                        raise file.fault(here, f"`{name}` gates writes, and the matcher matches only reads")
-                    only_for = () if isinstance(check, Hook) else getattr(check[1], "only_for", ())
-                    if only_for and all(x not in only_for and tools.get(x) in TOOLS for x in targets):
-                        raise file.fault(here, f"`{name}` does nothing here; it judges {', '.join(only_for)}")
-                    yield Declared(event, targets, check, is_gate)
+                    here = (*at, "hooks", number)
+                    is_gate = file.parse(_Entry, entry, here).type == "gate"
+                    declared = Declared(event, targets, self._check(file, here, entry), is_gate)
+                    if is_gate and (cause := _why_misplaced(declared, tools)):
+                        raise file.fault(here, cause)
+                    yield declared
 
     def _check(self, file: YamlFile, at: Location, entry: dict[str, Any]) -> Hook | tuple[str, Gate]:
         match file.parse(_Entry, entry, at).type:
@@ -160,6 +150,31 @@ class HookReader:
                 return name, file.parse(POLICY_GATES[name], gate.model_extra, at)
 
 
+def _matchable(
+    event: Event, matcher: str, tools: Iterable[str], subagents: Sequence[str], *, shared: bool
+) -> list[str]:
+    """The names that a matcher chooses among."""
+    if event.startswith("Subagent"):
+        return list(subagents)
+    # A subagent does not call Agent, so its own wildcards leave that out.
+    if event == "PreToolUse" and (shared or re.search("(?i)Agent|Task", matcher)):
+        return [*tools, *_AGENT]
+    return list(tools)
+
+
+def _why_misplaced(gate: Declared, tools: Mapping[str, type[Tool]]) -> str | None:
+    """Why the gate would judge nothing where it stands, if that is so."""
+    if gate.event != "PreToolUse":
+        return "a gate belongs under PreToolUse"
+    name, function = (gate.check.name, None) if isinstance(gate.check, Hook) else gate.check
+    if not any(issubclass(tools.get(target, Tool), WriteTool) for target in gate.targets):
+        return f"`{name}` gates writes, and the matcher matches only reads"
+    only_for = getattr(function, "only_for", ())
+    if only_for and all(target not in only_for and tools.get(target) in TOOLS for target in gate.targets):
+        return f"`{name}` does nothing here; it judges {', '.join(only_for)}"
+    return None
+
+
 def _matched(file: YamlFile, at: Location, matcher: str, names: Sequence[str], event: str) -> list[str]:
     what = "subagent" if event.startswith("Subagent") else "tool"
     try:
@@ -178,18 +193,28 @@ def grant_from(
     host_gates: defaultdict[str, tuple[Hook, ...]] = defaultdict(tuple)
     hooks: defaultdict[tuple[Event, str], tuple[Hook, ...]] = defaultdict(tuple)
     for each in declared:
-        if each.event.startswith("Subagent"):
-            targets = [""] if subagent in each.targets else []
-        else:
-            targets = [name for name in each.targets if name in (gates if each.is_gate else (*tools, "Agent"))]
-        for target in targets:
+        for target in _targets_in(each, subagent, tools, write_tools=gates):
             if not isinstance(each.check, Hook):
                 gates[target] += (each.check,)
             elif each.is_gate:
                 host_gates[target] += (each.check,)
             else:
                 hooks[each.event, target] += (each.check,)
-    for tool, named in gates.items():
-        limits = [gate for _, gate in named if isinstance(gate, RefundLimit)]
-        gates[tool] = tuple((name, x.beside(limits) if isinstance(x, RefundLimit) else x) for name, x in named)
+    gates = {tool: _with_limits_by_currency(named) for tool, named in gates.items()}
     return Grant(subagent, tools, gates, dict(host_gates), dict(hooks), version, terms)
+
+
+def _targets_in(
+    declared: Declared, subagent: str, tools: Collection[str], *, write_tools: Collection[str]
+) -> list[str]:
+    """Those of its targets that this subagent has. Its own start or stop is the empty name."""
+    if declared.event.startswith("Subagent"):
+        return [""] if subagent in declared.targets else []
+    available = write_tools if declared.is_gate else [*tools, "Agent"]
+    return [name for name in declared.targets if name in available]
+
+
+def _with_limits_by_currency(gates: Sequence[tuple[str, Gate]]) -> tuple[tuple[str, Gate], ...]:
+    """One tool's gates, with each refund limit leaving the other currencies to theirs."""
+    limits = [gate for _, gate in gates if isinstance(gate, RefundLimit)]
+    return tuple((name, gate.beside(limits) if isinstance(gate, RefundLimit) else gate) for name, gate in gates)

@@ -102,17 +102,11 @@ def load_subagents(
     folder = BUNDLED if directory is None else Path(directory)
     if not folder.is_dir():
         raise DefinitionError(f"{folder}: no such directory; `casework init {folder}` makes one")
-    paths = [path for path in folder.iterdir() if path.suffix.lower() == ".md" and path.stem.lower() != "readme"]
     known = _known_tools(tools)
     reader = HookReader(folder, gates or {}, hooks or {})
-    files: list[_File] = []
-    for path in sorted((path for path in paths if not path.name.startswith(".")), key=lambda path: path.name.lower()):
-        files.append(_read(path, known, [file.header for file in files]))
-    if not files:
-        raise DefinitionError(f"{folder}: holds no subagent files (*.md)")
-    settings, shared = reader.settings(
-        {name: known[name] for file in files for name in file.tools}, [x.header.name for x in files]
-    )
+    files = _read_all(folder, known)
+    tools_in_use = {name: known[name] for file in files for name in file.tools}
+    settings, shared = reader.settings(tools_in_use, [file.header.name for file in files])
     terms = next((file.header.refunds for file in files if file.header.refunds), RefundTerms())
     # The terms bind every subagent, so they are part of each one's version.
     settings += terms.model_dump_json() if terms.model_fields_set else ""
@@ -131,6 +125,16 @@ def _known_tools(own: Sequence[type[Tool]]) -> dict[str, type[Tool]]:
     return known
 
 
+def _read_all(folder: Path, known: Mapping[str, type[Tool]]) -> list[_File]:
+    files: list[_File] = []
+    for path in sorted(folder.iterdir(), key=lambda path: path.name.lower()):
+        if path.suffix.lower() == ".md" and path.stem.lower() != "readme" and not path.name.startswith("."):
+            files.append(_read(path, known, [file.header for file in files]))
+    if not files:
+        raise DefinitionError(f"{folder}: holds no subagent files (*.md)")
+    return files
+
+
 def _read(path: Path, known: Mapping[str, type[Tool]], others: list[_Frontmatter]) -> _File:
     text = read_text(path)
     if not (parts := _FRONTMATTER.match(text)):
@@ -140,6 +144,11 @@ def _read(path: Path, known: Mapping[str, type[Tool]], others: list[_Frontmatter
         raise DefinitionError(f"{path}:{line}: this hook is below the closing `---`, so it would not run")
     file = YamlFile(path, parts[1])
     header = file.parse(_Frontmatter, file.data or {})
+    _refuse_clashes(file, header, others)
+    return _File(file, header, _tools(file, header, known), parts[2].strip(), text)
+
+
+def _refuse_clashes(file: YamlFile, header: _Frontmatter, others: Sequence[_Frontmatter]) -> None:
     if header.name in ("coordinator", "split", *(other.name for other in others)):
         raise file.fault(["name"], f"the name `{header.name}` is taken")
     owners = dict.fromkeys(COORDINATOR_KINDS, "coordinator") | {
@@ -150,8 +159,6 @@ def _read(path: Path, known: Mapping[str, type[Tool]], others: list[_Frontmatter
     for other in others:
         if header.refunds and other.refunds:
             raise file.fault(["refunds"], f"{other.name} has `refunds` already, and they bind every subagent; keep one")
-
-    return _File(file, header, _tools(file, header, known), parts[2].strip(), text)
 
 
 def _subagent(file: _File, reader: HookReader, shared: list[Declared], settings: str, terms: RefundTerms) -> Subagent:
