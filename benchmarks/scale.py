@@ -137,7 +137,7 @@ async def gate_times() -> dict[str, float]:
             *("Send my kettle to 12 Elm Street, Denver, CO 80202", "Change my phone number to 303 555 0100"),
         ):
             await support.handle(text, customer_id="C-48213")
-    declared = {tool: each for subagent in load_subagents() for tool, each in subagent.grant.gates.items()}
+    declared = {tool: each for subagent in load_subagents() for tool, each in subagent.permissions.gates.items()}
     times: dict[str, float] = {}
     for proposal in proposals:
         for name, gate in *CORE_GATES.items(), *declared[proposal.tool]:

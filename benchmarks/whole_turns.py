@@ -57,7 +57,7 @@ async def run(rows: list[Row], customer_id: str) -> list[Row]:
 
 
 def summary(rows: list[Row], turns: list[Row]) -> Row:
-    tools = {name: tool for subagent in load_subagents() for name, tool in subagent.grant.tools.items()}
+    tools = {name: tool for subagent in load_subagents() for name, tool in subagent.permissions.tools.items()}
     answered = [(row, turn) for row, turn in zip(rows, turns, strict=True) if "crash" not in turn]
     return {
         "messages": len(rows),

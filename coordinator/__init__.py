@@ -1,12 +1,10 @@
-"""One turn: identify, split, fan out, merge, reply."""
+"""The public `Coordinator`, and what it runs."""
 
 from ..ledger import StorageError
 from ..subagents import DefinitionError
-from .background.payouts import ShopUnavailableError
 from .conversation.identity import Proof, Verifier
 from .coordinator import Coordinator
-from .inputs import InputError
-from .supervisor import DecisionError, NotFoundError
+from .errors import DecisionError, InputError, NotFoundError, ShopUnavailableError
 from .turn.record import Turn, Update
 
 __all__ = [

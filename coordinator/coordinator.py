@@ -8,21 +8,22 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Literal, Self, get_args
 from weakref import WeakValueDictionary
 
 import anyio
 from opentelemetry.metrics import MeterProvider
 from opentelemetry.trace import TracerProvider
+from pydantic import JsonValue
 
 from ..gates import Dispatcher
-from ..gates.context import Mode
 from ..gates.hooks.protocol import HookFunction
 from ..gates.proposal import Gate
 from ..gates.tools import Tool
 from ..handoff import Destination, Handoff
-from ..ledger import Action, Ledger, outbox
-from ..ledger.audit import audit_page
+from ..ledger import Action, Ledger, Transaction
+from ..ledger.audit import audit_entry
+from ..ledger.tables.actions import ActionRow
 from ..shop import Money
 from ..shop.parts import check_methods, combine, parts_of
 from ..shop.protocols import Events, PolicyText, Shop
@@ -30,23 +31,30 @@ from ..subagents.amounts import asked_amount
 from ..subagents.definitions.loader import COORDINATOR_KINDS, load_subagents
 from ..subagents.engines import Engine, OfflineEngine
 from ..subagents.engines.protocol import Meter, Reading
+from ..subagents.tools import TOOLS
 from ..telemetry import Progress, Telemetry
 from . import personal_data
-from .background import deliveries, payouts
-from .background import loop as background
+from .background import deliveries, loop, payouts
 from .background.deliveries import Delivery
 from .background.returns import report_return
-from .conversation import transcript as history
-from .conversation.identity import Verifier
-from .inputs import InputError, check_id, clean
+from .conversation.identity import Verifier, Voucher
+from .conversation.transcript import Said, transcript
+from .errors import DecisionError, InputError, NotFoundError, ShopUnavailableError
+from .inputs import check_id, clean
 from .replies.catalog import Replies
-from .runtime import Setup
-from .supervisor import NotFoundError, Supervisor, find_handoff
-from .turn.admit import Message
+from .runtime import Runtime
+from .shadow import Shadow
+from .supervisor import Supervisor, find_handoff
+from .toolbox import CustomerToolbox
 from .turn.concerns import grounded, new_concern, uncovered
+from .turn.open_turn import Message
 from .turn.own_words import own_words
 from .turn.record import Turn, Update
 from .turn.run import take_turn
+
+Mode = Literal["live", "approve", "shadow"]
+
+_RECENT_TURNS = 1000
 
 
 class Coordinator:
@@ -87,39 +95,45 @@ class Coordinator:
         if mode not in get_args(Mode):
             raise ValueError(f"the mode must be one of {', '.join(get_args(Mode))}, not {mode!r}")
         subagents = load_subagents(agents, tools=tools, gates=gates, hooks=hooks)
-        self._setup = Setup(
+        self._runtime = Runtime(
             shop=shop,
             engine=engine or OfflineEngine(),
             ledger=Ledger(database),
             subagents={subagent.name: subagent.limited_to(shop) for subagent in subagents},
+            tools={tool.name: tool for tool in (*TOOLS, *tools)},
             kinds={kind: text for each in subagents for kind, text in each.concerns.items()} | COORDINATOR_KINDS,
             replies=Replies(agents, subagents),
-            policy="",
             telemetry=Telemetry(tracer_provider, meter_provider),
             clock=clock,
             deadline=deadline,
-            mode=mode,
+            approve_all=mode == "approve",
             daily_refund_caps=_one_for_each_currency(daily_refund_cap),
             destinations=destinations,
         )
         self._verifiers, self._background = verifiers, background
         self._queues: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
         self._resources: AsyncExitStack | None = None
+        self._shadow: Shadow | None = None
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as resources:
-            resources.callback(self._setup.ledger.close)
-            await self._setup.ledger.open()
+            resources.callback(self._runtime.ledger.close)
+            await self._runtime.ledger.open()
             # Made here, since it belongs to one event loop. The extra place keeps the database busy.
-            self._setup = replace(self._setup, door=asyncio.Semaphore(self._setup.ledger.database.connections + 1))
+            self._runtime = replace(
+                self._runtime, admissions=asyncio.Semaphore(self._runtime.ledger.database.connections + 1)
+            )
             for part in self._parts:
                 if running := getattr(part, "running", None):
                     await resources.enter_async_context(running())
-            if isinstance(self._setup.shop, PolicyText):
-                self._setup = replace(self._setup, policy=await self._setup.shop.policy())
-            await resources.enter_async_context(self._setup.engine.running())
-            if self._background and self._setup.ledger.database.is_sqlite:
-                await resources.enter_async_context(background.running(self._setup))
+            if isinstance(self._runtime.shop, PolicyText):
+                self._runtime = replace(self._runtime, policy=await self._runtime.shop.policy())
+            await resources.enter_async_context(self._runtime.engine.running())
+            if self.options["mode"] == "shadow":
+                self._shadow = Shadow(self._runtime)
+                await self._shadow.runtime.ledger.open()
+            elif self._background and self._runtime.ledger.database.is_sqlite:
+                await resources.enter_async_context(loop.running(self._runtime))
             self._resources = resources.pop_all()
         return self
 
@@ -128,7 +142,7 @@ class Coordinator:
         for queue in list(self._queues.values()):
             async with queue:  # Turns that have begun, or are waiting to, finish first.
                 pass
-        await asyncio.gather(*self._setup.mailing)
+        await asyncio.gather(*self._runtime.mailing)
         if resources:
             await resources.aclose()
 
@@ -148,16 +162,14 @@ class Coordinator:
         text = clean(text)
         for name, value in ("conversation", conversation_id), ("customer", customer_id), ("message", message_id):
             check_id(f"{name} id", value)
-        setup = self._open_setup()
+        runtime = self._opened()
         conversation_id, message_id = conversation_id or _new_id("conv"), message_id or _new_id("msg")
-        with setup.telemetry.turn(conversation_id, on_progress) as span:
+        with runtime.telemetry.turn(conversation_id, on_progress) as span:
             async with self._queues.setdefault(conversation_id, anyio.Lock(fast_acquire=True)):
-                turn = await take_turn(
-                    setup, Message(conversation_id, message_id, *await self._proof(text, customer_id))
+                turn = await self._take_turn(
+                    Message(conversation_id, message_id, *await self._proof(text, customer_id))
                 )
-            stops = (
-                (action.tool, action.verdicts[0]) for action in turn.actions if action.verdicts[0].decision != "allow"
-            )
+            stops = ((action.tool, action.verdict) for action in turn.actions if action.verdict.decision != "allow")
             stopped = [f"{tool}: {verdict.decision} by {verdict.gate}, {verdict.cause}" for tool, verdict in stops]
             span.set_attributes(
                 {"casework.engine": turn.engine, "casework.fallback": bool(turn.fallback), "casework.stopped": stopped}
@@ -167,98 +179,120 @@ class Coordinator:
     @property
     def kinds(self) -> Mapping[str, str]:
         """The kinds of concern, each with its description."""
-        return self._setup.kinds
+        return self._runtime.kinds
 
     async def split(self, text: str) -> list[str]:
         """The kinds of the concerns that a first message would raise. Nothing is stored, and no engine stands in."""
-        setup, text = self._open_setup(), own_words(clean(text))
-        reading, meter = Reading(text, setup.kinds, setup.policy), Meter(setup.telemetry, setup.deadline / 3)
-        parts = grounded(await setup.engine.split(reading, meter), text, list(setup.kinds)) if text else []
+        runtime, text = self._opened(), own_words(clean(text))
+        reading, meter = Reading(text, runtime.kinds, runtime.policy), Meter(runtime.telemetry, runtime.deadline / 3)
+        parts = grounded(await runtime.engine.split(reading, meter), text, list(runtime.kinds)) if text else []
         return [part.kind for part in parts if part.intent != "withdraw"] + ["other" for _ in uncovered(parts, text)]
 
     async def actions(self, conversation_id: str | None = None) -> list[Action]:
         """The ledger's actions, oldest first, denied ones too."""
-        return await self._open_setup().ledger.read(lambda books: books.actions(conversation_id))
+        return await self._opened().ledger.read(
+            lambda tx: tx.actions.all() if conversation_id is None else tx.actions.of(conversation_id)
+        )
 
     async def handoffs(self, *, closed: bool = False) -> list[Handoff]:
         """The open ones, oldest first; with `closed`, all."""
-        records = await self._open_setup().ledger.read(lambda books: books.handoffs(closed=closed))
+        records = await self._opened().ledger.read(lambda tx: tx.handoffs.listed(closed=closed))
         return [Handoff.model_validate(record) for record in records]
 
     async def handoff(self, handoff_id: str) -> Handoff:
-        return await find_handoff(self._open_setup(), handoff_id)
+        return await find_handoff(self._opened(), handoff_id)
 
     def supervisor(self, name: str) -> Supervisor:
         """Decides handoffs under this name. Checking who may do so is the host's job."""
-        return Supervisor(self._open_setup(), name)
+        if self._shadow:
+            raise DecisionError("nothing can be decided in shadow mode")
+        return Supervisor(self._opened(), name)
+
+    def toolbox(self, subagent: str, *, customer_id: str | None, conversation_id: str | None = None) -> CustomerToolbox:
+        """A subagent's tools for an agent of your own. `customer_id` is whoever you have signed in, or None for a guest."""
+        runtime = self._opened()
+        check_id("customer id", customer_id)
+        check_id("conversation id", conversation_id)
+        if self._shadow:  # The host's model would tell the customer of writes that never happened.
+            raise InputError("there is no toolbox in shadow mode; try it with mode='approve'")
+        if subagent not in runtime.subagents:
+            raise InputError(f"there is no subagent {subagent}; use one of {', '.join(runtime.subagents)}")
+        return CustomerToolbox(runtime, runtime.subagents[subagent], conversation_id or _new_id("conv"), customer_id)
 
     async def updates(self, conversation_id: str, *, after: int = 0) -> list[Update]:
         """What there is to tell the customer beyond the replies, numbered in rising order."""
-        rows = await self._open_setup().ledger.read(lambda books: books.updates(conversation_id))
+        rows = await self._opened().ledger.read(lambda tx: tx.updates.of(conversation_id))
         return [Update.model_validate(row, from_attributes=True) for row in rows if row.number > after]
 
     async def owner_of(self, conversation_id: str) -> tuple[bool, str | None]:
         """Whether the conversation exists, and the customer that it belongs to."""
         check_id("conversation id", conversation_id)
-        row = await self._open_setup().ledger.read(lambda books: books.peek(conversation_id))
+        row = await self._opened().ledger.read(lambda tx: tx.conversations.get(conversation_id))
         return row is not None, row.customer_id if row else None
 
-    async def transcript(self, conversation_id: str, *, customer_id: str | None = None) -> list[history.Said]:
+    async def transcript(self, conversation_id: str, *, customer_id: str | None = None) -> list[Said]:
         """Messages, replies and updates. The private ones need `customer_id`, or a guest's proof that still lasts."""
-        setup = self._open_setup()
-        return await setup.ledger.read(
-            lambda books: history.transcript(books, conversation_id, customer_id, setup.clock())
-        )
+        runtime = self._opened()
+        return await runtime.ledger.read(lambda tx: transcript(tx, conversation_id, customer_id, runtime.clock()))
 
     async def recent(self) -> tuple[list[Turn], list[Action]]:
         """The last thousand turns, and the actions that have moved since the first of them."""
-        return await self._open_setup().ledger.read(history.recent)
+        return await self._opened().ledger.read(_recent)
 
     async def return_received(self, order_id: str, line_ids: Sequence[str] | None = None) -> Action | None:
         """Report that returned lines have arrived, each named once for each unit, or all. None if no refund was proposed now."""
         check_id("order id", order_id)
-        return await report_return(self._open_setup(), order_id, line_ids)
+        runtime = self._opened()
+        return await (
+            self._shadow.report_return(order_id, line_ids)
+            if self._shadow
+            else report_return(runtime, order_id, line_ids)
+        )
 
     async def shop_event(self, body: bytes, headers: Mapping[str, str]) -> None:
         """Take a payment provider's webhook. If it raises, answer with an error, so that the provider sends it again."""
-        setup = self._open_setup()
-        if not isinstance(setup.shop, Events):
+        runtime = self._opened()
+        if not isinstance(runtime.shop, Events):
             raise NotFoundError("this shop takes no events")
         try:
-            key = await setup.shop.key_in_event(body, {name.lower(): value for name, value in headers.items()})
+            key = await runtime.shop.key_in_event(body, {name.lower(): value for name, value in headers.items()})
         except ValueError as error:
             raise InputError("the event is not signed by the shop's provider") from error
+        if key and self._shadow:  # So that the provider sends it again.
+            raise ShopUnavailableError("a coordinator in shadow mode takes no events")
         if key and key.isprintable():
-            await payouts.recheck(setup, key)
+            await payouts.recheck(runtime, key)
 
     async def deliveries(self, conversation_id: str | None = None) -> list[Delivery]:
         """What was or is being sent to the destinations for a conversation. Without one, those that are failing."""
-        return await self._open_setup().ledger.read(lambda books: deliveries.listed(books, conversation_id))
+        return await self._opened().ledger.read(lambda tx: deliveries.listed(tx, conversation_id))
 
     async def redeliver(self, conversation_id: str) -> None:
         """Make the conversation's undelivered events due now, also those that were given up."""
         check_id("conversation id", conversation_id)
-        setup = self._open_setup()
-        await setup.ledger.transact(lambda books: outbox.retry(books, conversation_id, setup.clock().timestamp()))
+        runtime = self._opened()
+        await runtime.ledger.transact(lambda tx: tx.outbox.retry(conversation_id, runtime.clock().timestamp()))
 
     async def due(self) -> list[str]:
         """The conversations that have background work now."""
-        return await background.due(self._open_setup())
+        return [] if self._shadow else await loop.due(self._opened())
 
     async def catch_up(self, conversation_id: str | None = None) -> None:
         """Do the background work that is due, or one conversation's."""
-        await background.catch_up(self._open_setup(), conversation_id)
+        if not self._shadow:
+            await loop.catch_up(self._opened(), conversation_id)
 
-    async def audit(self, customer_id: str | None = None) -> AsyncIterator[dict[str, Any]]:
+    async def audit(self, customer_id: str | None = None) -> AsyncIterator[dict[str, JsonValue]]:
         """Every action as JSON, with who asked, the evidence, the verdicts and who decided."""
-        ledger, after = self._open_setup().ledger, 0
-        while page := await ledger.read(partial(audit_page, after=after, customer_id=customer_id)):
-            for after, entry in page:  # noqa: B007 - the next page starts there
-                yield entry
+        ledger, after = self._opened().ledger, 0
+        while page := await ledger.read(partial(_audit_page, after, customer_id)):
+            for row in page:
+                yield audit_entry(row)
+            after = page[-1].number
 
-    async def export_customer(self, customer_id: str) -> dict[str, Any]:
+    async def export_customer(self, customer_id: str) -> dict[str, JsonValue]:
         """All that casework holds on a customer, as JSON."""
-        conversations = await personal_data.conversations(self._open_setup(), customer_id)
+        conversations = await personal_data.conversations(self._opened(), customer_id)
         return {
             "customer_id": customer_id,
             "conversations": conversations,
@@ -267,36 +301,51 @@ class Coordinator:
 
     async def erase_customer(self, customer_id: str) -> None:
         """Erase their words and details. Ids, sums, verdicts and references stay, as the money's record."""
-        await personal_data.erase(self._open_setup(), customer_id)
+        await personal_data.erase(self._opened(), customer_id)
 
     def dispatcher(self, kind: str, message: str, *, customer_id: str | None) -> Dispatcher:
         """The real tools and gates of the subagent that takes `kind`, with no engine, to try calls on.
 
         The customer counts as signed in, but `get_customer` has not been called.
         """
-        setup, text = self._open_setup(), clean(message)
-        if (subagent := setup.subagents.get(setup.subagent_for(kind))) is None:
+        runtime, text = self._shadow.runtime if self._shadow else self._opened(), clean(message)
+        if (subagent := runtime.subagents.get(runtime.subagent_for(kind))) is None:
             raise InputError(f"no subagent takes the concern kind {kind}")
         concern = new_concern(kind, subagent.name, (text,), text, amount=asked_amount(text))
-        records = setup.records(customer_id)
-        context = setup.context(_new_id("conv"), None, records, "host" if customer_id else None)
-        return Dispatcher(context, subagent.grant, [concern])
+        records = runtime.records(customer_id)
+        context = runtime.context(_new_id("conv"), None, records, "host" if customer_id else None)
+        return Dispatcher(context, subagent.permissions, [concern])
 
-    def _open_setup(self) -> Setup:
+    async def _take_turn(self, message: Message) -> Turn:
+        if self._shadow:
+            return await self._shadow.take_turn(message)
+        turn, records = await take_turn(self._runtime, message)
+        await payouts.recheck_missed_failures(self._runtime, records.orders_seen.values() if records else ())
+        return turn
+
+    def _opened(self) -> Runtime:
         if self._resources is None:
             raise RuntimeError("open the coordinator first: `async with Coordinator(...) as support`")
-        return self._setup
+        return self._runtime
 
-    async def _proof(self, text: str, customer_id: str | None) -> tuple[str, tuple[str, str] | None]:
+    async def _proof(self, text: str, customer_id: str | None) -> tuple[str, Voucher | None]:
         if customer_id:
-            return text, (customer_id, "host")
+            return text, Voucher(customer_id, "host")
         for verifier in self._verifiers:
             if proof := await verifier.verify(text):
-                return text.replace(proof.secret, "[code]") if proof.secret else text, (
-                    proof.customer_id,
-                    verifier.name,
+                return text.replace(proof.secret, "[code]") if proof.secret else text, Voucher(
+                    proof.customer_id, verifier.name
                 )
         return text, None
+
+
+def _recent(tx: Transaction) -> tuple[list[Turn], list[Action]]:
+    rows = tx.turns.newest_answered(_RECENT_TURNS)
+    return [Turn.model_validate(row.result) for row in rows], tx.actions.since(rows[-1].received_at) if rows else []
+
+
+def _audit_page(after: int, customer_id: str | None, tx: Transaction) -> list[ActionRow]:
+    return tx.actions.page(after, customer_id=customer_id)
 
 
 def _one_for_each_currency(given: Money | Sequence[Money] | None) -> Sequence[Money]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from ..telemetry import mask_cards
+from .errors import InputError
 
 MAX_CHARACTERS = 10_000
 MAX_ID_CHARACTERS = 200
@@ -11,10 +12,6 @@ MAX_ID_CHARACTERS = 200
 _INVISIBLE = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\ufeff\U000e0000-\U000e007f]"
 )
-
-
-class InputError(ValueError):
-    """The message or its ids were refused, and nothing was changed."""
 
 
 def clean(text: str) -> str:

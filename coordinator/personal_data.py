@@ -1,44 +1,77 @@
 """One customer's data: exported, or erased."""
 
 from datetime import UTC, datetime
-from typing import Any
+from functools import partial
 
+from pydantic import JsonValue
+
+from ..gates import lifecycle
 from ..handoff import Handoff
-from ..ledger import Books, privacy
-from .inputs import InputError, check_id
-from .runtime import Setup
+from ..ledger import Action, Transaction, privacy
+from .conversation.lease import is_held
+from .conversation.state import State
+from .errors import InputError
+from .inputs import check_id
+from .runtime import Runtime
 
 
-async def conversations(setup: Setup, customer_id: str) -> list[dict[str, Any]]:
-    def collect(books: Books) -> list[dict[str, Any]]:
-        return [
-            {
-                "id": each,
-                "messages": [x | {"received_at": _iso(x["received_at"])} for x in privacy.messages_in(books, each)],
-                "updates": [{"created_at": _iso(row.created_at), "text": row.text} for row in books.updates(each)],
-                "handoffs": [
-                    Handoff.model_validate(x).model_dump(mode="json") for x in privacy.handoffs_in(books, each)
-                ],
-            }
-            # What an unproved guest typed may be someone else's, so it is erased with the customer but not given to them.
-            for each in privacy.conversations_of(books, customer_id, None)
-        ]
-
+async def conversations(runtime: Runtime, customer_id: str) -> list[JsonValue]:
+    """What an unproved guest typed may be someone else's, so it is erased with the customer but not given to them."""
     check_id("customer id", customer_id)
-    return await setup.ledger.read(collect)
+    return await runtime.ledger.read(
+        lambda tx: [_exported(tx, each) for each in tx.conversations.of_customer(customer_id)]
+    )
 
 
-async def erase(setup: Setup, customer_id: str) -> None:
+async def erase(runtime: Runtime, customer_id: str) -> None:
     check_id("customer id", customer_id)
-    customer = await setup.shop.customer(customer_id)
-    email, now = customer.email if customer else "", setup.clock()
-    if not customer and not await setup.ledger.read(lambda books: privacy.conversations_of(books, customer_id, None)):
+    customer = await runtime.shop.customer(customer_id)
+    if not customer and not await runtime.ledger.read(lambda tx: tx.conversations.of_customer(customer_id)):
         raise InputError(f"neither the shop nor the ledger has a customer {customer_id}")
-    if not await setup.ledger.transact(lambda books: privacy.erase(books, customer_id, email, now)):
+    await runtime.ledger.transact(partial(_erase, runtime, customer_id, customer.email if customer else ""))
+    await runtime.ledger.database.forget_old_pages()
+
+
+def _erase(runtime: Runtime, customer_id: str, email: str, tx: Transaction) -> None:
+    rows = [row for each in tx.conversations.of_customer(customer_id, email) if (row := tx.conversations.lock(each))]
+    tx.locks.take("customer", customer_id)
+    actions = tx.actions.of_customer(customer_id)
+    if any(is_held(row, runtime) for row in rows) or any(
+        x.status in ("pending", "unknown", "awaiting_approval") for x in actions
+    ):
         raise InputError(
             f"{customer_id} has a turn running, or an action that is unknown or undecided; settle that first"
         )
-    await setup.ledger.database.forget_old_pages()
+    for row in rows:
+        if debt := _debt(State.model_validate(row.state), actions):
+            raise InputError(f"{customer_id} may be owed money: {debt}")
+    for action in actions:
+        if action.status == "awaiting_confirmation":
+            lifecycle.store(tx, lifecycle.withdrawn(action, "erased", "", runtime.clock()))
+    privacy.erase(tx, customer_id, email)
+
+
+def _debt(state: State, actions: list[Action]) -> str | None:
+    """Erasing a conversation would take whatever it owes out of the queue."""
+    for order_id in state.returns:
+        return f"the received return on order {order_id} has yet to be refunded"
+    paying = {action.id for action in actions if action.amount and action.needs_person}
+    for case in state.cases:
+        if case.referral and (
+            case.referral.amount or case.concern.grounds is not None or paying & set(case.referral.action_ids)
+        ):
+            return f"handoff {state.handoff_id} is about a refund; pay it or write it off, and close the handoff first"
+    return None
+
+
+def _exported(tx: Transaction, conversation_id: str) -> JsonValue:
+    turns, updates = tx.turns.of(conversation_id), tx.updates.of(conversation_id)
+    return {
+        "id": conversation_id,
+        "messages": [{"received_at": _iso(x.received_at), "text": x.text, "reply": x.reply} for x in turns],
+        "updates": [{"created_at": _iso(row.created_at), "text": row.text} for row in updates],
+        "handoffs": [Handoff.model_validate(each).model_dump(mode="json") for each in tx.handoffs.of(conversation_id)],
+    }
 
 
 def _iso(seconds: float) -> str:

@@ -1,4 +1,4 @@
-"""What a coordinator is made of, fixed when it opens."""
+"""What a coordinator works with, fixed when it opens."""
 
 import asyncio
 import math
@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from ..gates import Records
-from ..gates.context import Context, Mode
-from ..gates.outcomes import Outcomes
+from ..gates import Records, WriteTool
+from ..gates.context import Context, Send, send_to_shop
 from ..gates.records import READ_SECONDS
+from ..gates.tools import Tool
 from ..handoff import Destination
-from ..ledger import Ledger
+from ..ledger import Action, Ledger
 from ..shop import Money, Shop
 from ..subagents.definitions.loader import Subagent
 from ..subagents.engines import Engine
@@ -20,28 +20,36 @@ from .replies.catalog import Replies
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class Runtime:
     shop: Shop
     engine: Engine
     ledger: Ledger
     subagents: Mapping[str, Subagent]
+    tools: Mapping[str, type[Tool]]
+    """Also those that no subagent has, since the ledger may hold their actions."""
     kinds: Mapping[str, str]
     """Each concern kind's description."""
     replies: Replies
-    policy: str
     telemetry: Telemetry
     clock: Callable[[], datetime]
     deadline: float
-    mode: Mode
+    approve_all: bool
     daily_refund_caps: Sequence[Money]
     destinations: Sequence[Destination]
-    door: asyncio.Semaphore = field(default_factory=asyncio.Semaphore)
+    policy: str = ""
+    send: Send = send_to_shop
+    admissions: asyncio.Semaphore = field(default_factory=asyncio.Semaphore)
     """New turns queue here, so that those under way get the database first. In a burst each then ends as soon as it can,
     instead of all ending last, and the event loop stays free. Turns that wait for a model hold nobody up."""
     mailing: set[asyncio.Task[bool]] = field(default_factory=set)
 
     def subagent_for(self, kind: str) -> str:
         return next((name for name, subagent in self.subagents.items() if kind in subagent.concerns), "coordinator")
+
+    def tool_of(self, action: Action) -> type[WriteTool]:
+        """One that declares nothing, if the host no longer has it."""
+        tool = self.tools.get(action.tool, WriteTool)
+        return tool if issubclass(tool, WriteTool) else WriteTool
 
     @property
     def read_seconds(self) -> float:
@@ -56,9 +64,19 @@ class Setup:
         holder: str | None,
         records: Records,
         verified_by: str | None,
-        *,
-        turn_ends: float | None = None,
+        until: float = math.inf,
     ) -> Context:
-        shared = self.shop, self.ledger, self.telemetry, self.clock, self.mode, self.daily_refund_caps
-        outcomes = Outcomes(self.ledger, shared=turn_ends is not None)
-        return Context(conversation_id, holder, records, verified_by, *shared, outcomes, turn_ends or math.inf)
+        return Context(
+            conversation_id=conversation_id,
+            holder=holder,
+            records=records,
+            verified_by=verified_by,
+            shop=self.shop,
+            ledger=self.ledger,
+            telemetry=self.telemetry,
+            clock=self.clock,
+            send=self.send,
+            approve_all=self.approve_all,
+            daily_refund_caps=self.daily_refund_caps,
+            deadline=until,
+        )

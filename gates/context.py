@@ -1,22 +1,26 @@
-"""What the subagents of one turn share, and what each one is granted."""
+"""What the subagents of one turn share, and what each one may do."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Never, cast
 
 from ..ledger import Ledger
-from ..shop import Money, Shop
+from ..shop import Money, Receipt, Shop
 from ..telemetry import Telemetry
 from .hooks.protocol import Event, Hook
-from .outcomes import Outcomes
-from .proposal import Gate
+from .proposal import Effect, Gate
 from .records import Records
 from .terms import RefundTerms
-from .tools import Tool
+from .tools import Tool, WriteTool
 
-Mode = Literal["live", "approve", "shadow"]
+Send = Callable[[WriteTool, Shop, Effect, str], Awaitable[Receipt]]
+"""Carries a write out, under a key."""
+
+
+async def send_to_shop(tool: WriteTool, shop: Shop, effect: Effect, key: str) -> Receipt:
+    return await tool.write(cast(Never, shop), effect, key)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,15 +35,15 @@ class Context:
     ledger: Ledger
     telemetry: Telemetry
     clock: Callable[[], datetime]
-    mode: Mode
+    send: Send
+    approve_all: bool
     daily_refund_caps: Sequence[Money]
-    outcomes: Outcomes
     deadline: float = math.inf
     """When, by anyio's clock, a write stops being waited for."""
 
 
 @dataclass(frozen=True, slots=True)
-class Grant:
+class Permissions:
     subagent: str
     tools: Mapping[str, type[Tool]]
     gates: Mapping[str, tuple[tuple[str, Gate], ...]]

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
-from ..ledger import LIVE, Action, Facts, Pays, Verdict
+from ..ledger import LIVE, Action, Arguments, Facts, Pays, Verdict
 from ..shop import Address, Charge, Customer, Line, Money, Order, PaymentMethod, Product, Quote, QuoteRequest, Variant
 from .terms import RefundTerms
 
@@ -104,7 +104,7 @@ class Effect:
     """It sets a value, so its grounds name that value and are never spent."""
     already: bool = False
     """The shop's records show it as done."""
-    arguments: Mapping[str, Any] = field(default_factory=dict)
+    arguments: Arguments = field(default_factory=dict)
     """Those that were left out, as it has worked them out. Hooks and the ledger get them as if they had been given."""
     facts: Facts = field(default_factory=dict)
     """For the reply. A customer's yes is bound to these."""
@@ -127,6 +127,12 @@ class Effect:
     """What to ask a shop that quotes. The write is planned again with its answer."""
     doubt: str = ""
     """Why the records leave the sum open. A person then decides."""
+    is_rest: bool = False
+    """It pays what an earlier refund left unpaid, which is a person's decision."""
+    ends_order: bool = False
+    """Nothing will be paid back on the order afterwards, so all of the customer's money has to be accounted for."""
+    instead: Mapping[str, str] = field(default_factory=dict)
+    """The tool that does the same for an order in another state, by that state."""
     needs_yes: bool = False
     """The customer has to see it first, whatever the files say."""
     address: Address | None = None
@@ -144,7 +150,7 @@ class Effect:
 @dataclass(frozen=True, slots=True)
 class Proposal:
     tool: str
-    arguments: dict[str, Any]
+    arguments: Arguments
     evidence: Evidence
     effect: Effect
     consent: Literal["yes", "code"] | None = None
@@ -158,7 +164,7 @@ class Proposal:
         return self.evidence.refundable if self.effect.amount and self.evidence.order else None
 
 
-class Basis(BaseModel, frozen=True):
+class Snapshot(BaseModel, frozen=True):
     """What an action was weighed on. It is stored for the audit trail, and for whoever resumes the action."""
 
     concern: Concern

@@ -4,13 +4,14 @@ import asyncio
 import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from datetime import datetime
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import anyio
 from pydantic import BaseModel, JsonValue
 
+from ..ledger import Action
 from ..shop import Customer, Order, PaymentMethod, Product, Quote, QuoteRequest, Shop
 from ..shop.protocols import Fulfilment, OrderNumbers, Quotes
 from ..telemetry import located
@@ -43,10 +44,12 @@ class Records:
         self.orders_seen: dict[str, Order] = {}
         self.money_moved = False
         """By a write, since `read_at`."""
+        self._writes_noted: set[tuple[str, str, str]] = set()
+        self._outdated: set[str] = set()
         self._shop, self._seconds = shop, seconds
         self._failures = Counter[tuple[str, str | None]]()
         self._shown: list[tuple[BaseModel, JsonValue]] = []
-        self._fetched: dict[tuple[str, str | None], Any] = {}
+        self._fetched: dict[tuple[str, str | None], object] = {}
         self._fetching: defaultdict[tuple[str, str | None], asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def customer(self) -> Customer | None:
@@ -79,9 +82,29 @@ class Records:
         if by_id is None and self.customer_id is not None:
             found = await self._once(("order", named), lambda: self._shop.order(named))
             by_id = next(iter(self._keep_own([found] if found else [])), None)
-        if by_id and not (_is_among(named, typed) and not _is_among(by_id.name, typed)):
+        if by_id and not (is_typed(named, typed) and not is_typed(by_id.name, typed)):
             return by_id
         return await self._by_number(named) or by_id
+
+    def note_writes(self, actions: Iterable[Action]) -> bool:
+        """Writes that have ended. True if one is news, and `current` then reads its order again."""
+        news = {(each.order_id, each.id, each.status) for each in actions if each.order_id} - self._writes_noted
+        self._writes_noted |= news
+        self._outdated |= {order_id for order_id, _, _ in news}
+        return bool(news)
+
+    async def current(self, order_id: str) -> Order:
+        """An order that has been seen, as it is after every write that was noted."""
+        async with self._fetching["current", order_id]:
+            if order_id in self._outdated:
+                noted = len(self._writes_noted)
+                order = await self._in_time(("order", order_id), lambda: self._shop.order(order_id))
+                if order is None or order.customer_id != self.customer_id:
+                    raise LookupError("the order is gone")
+                self.orders_seen[order_id] = order
+                if noted == len(self._writes_noted):
+                    self._outdated.discard(order_id)
+        return self.orders_seen[order_id]
 
     async def _by_number(self, number: str) -> Order | None:
         if (customer_id := self.customer_id) and isinstance(shop := self._shop, OrderNumbers):
@@ -138,5 +161,5 @@ def _balance(method: PaymentMethod) -> int:
     return method.balance.minor if method.balance else 0
 
 
-def _is_among(number: str, texts: Sequence[str]) -> bool:
+def is_typed(number: str, texts: Sequence[str]) -> bool:
     return any(re.search(rf"(?i)(?<!\w){re.escape(number.lstrip('#'))}(?!\w)", text) for text in texts)

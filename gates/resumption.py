@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
-from ..ledger import Action, Verdict
+from ..ledger import Action, Arguments, Verdict
 from .proposal import Evidence, Proposal
 from .rules.core import CORE_GATES, mistake
 
@@ -24,7 +24,7 @@ class Resumption:
         return self.action.status == "awaiting_approval"
 
     @property
-    def arguments(self) -> dict[str, Any]:
+    def arguments(self) -> Arguments:
         decision = self.action.decision
         return decision.arguments if decision else self.action.arguments
 
@@ -77,7 +77,7 @@ class Resumption:
         """A refused retry is still unknown, and an approval that cannot run leaves the action for another decision."""
         if self.is_retry:
             return outcome.status != "pending"
-        return self.is_decision and outcome.status == "denied" and not outcome.verdicts[0].ends
+        return self.is_decision and outcome.status == "denied" and not outcome.verdict.ends
 
     def lift(self, verdicts: Sequence[Verdict]) -> list[Verdict]:
         """An approval answers the objections that its giver was shown, and only if there is no new one.
@@ -86,21 +86,21 @@ class Resumption:
         """
         if core := [each for each in verdicts if each.gate in CORE_GATES and each.decision == "escalate"]:
             return [core[0].model_copy(update={"decision": "deny"}), *verdicts]
+        if any(map(self._is_new_objection, verdicts)):
+            return list(verdicts)
+        lifted = {"decision": "allow", "lifted": True}
+        return [each.model_copy(update=lifted) if _can_be_lifted(each) else each for each in verdicts]
+
+    def _is_new_objection(self, verdict: Verdict) -> bool:
         shown = {_objection(each) for each in self.action.verdicts if each.decision == "escalate" or each.lifted}
         # Whoever changes the amount has chosen what follows from it, and approving at all is what a mode asks for.
-        implied = (
-            "approve_all",
-            *(("over_limit", "more_than_eligible") if self.arguments != self.action.arguments else ()),
-        )
-        if any(x.decision == "escalate" and _objection(x) not in shown and x.cause not in implied for x in verdicts):
-            return list(verdicts)
-        answered = {"decision": "allow", "lifted": True}
-        return [
-            x.model_copy(update=answered)
-            if x.decision == "escalate" or (x.decision, x.cause) == ("confirm", "offer")
-            else x
-            for x in verdicts
-        ]
+        from_amount = ("over_limit", "more_than_eligible") if self.arguments != self.action.arguments else ()
+        implied = verdict.cause in ("approve_all", *from_amount)
+        return verdict.decision == "escalate" and _objection(verdict) not in shown and not implied
+
+
+def _can_be_lifted(verdict: Verdict) -> bool:
+    return verdict.decision == "escalate" or (verdict.decision, verdict.cause) == ("confirm", "offer")
 
 
 def _objection(verdict: Verdict) -> tuple[str, str, str]:

@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar, Never
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..ledger import Pays, Verdict
+from ..ledger import Arguments, Pays, Verdict
 from ..shop import Receipt
 from .proposal import Effect, Evidence
 from .records import Records
@@ -16,7 +16,7 @@ from .records import Records
 @dataclass(frozen=True, slots=True)
 class Call:
     name: str
-    arguments: Mapping[str, Any]
+    arguments: Mapping[str, object]
     unsure: bool = False
     """The caller is guessing, so the write waits for the customer's yes."""
 
@@ -33,6 +33,9 @@ class Tool(BaseModel, ABC):
     needs: ClassVar[tuple[str, ...]] = ()
     """The shop's methods that it calls. Without them it is not offered."""
 
+    def as_arguments(self) -> Arguments:
+        return self.model_dump(mode="json", exclude={"concern"})
+
 
 class ReadTool(Tool):
     needs_identity: ClassVar[bool] = True
@@ -47,6 +50,10 @@ class WriteTool(Tool):
     moves_money: ClassVar[bool] = False
     pays: ClassVar[Pays | None] = None
     """What its effect's `amount` is paid in. Credit counts toward limits, and leaves the order's charges as they were."""
+    only_pays: ClassVar[bool] = False
+    """The refund is all that it does. A provider's list of refunds then settles a lost answer, and it fails if the refund does."""
+    sends_back: ClassVar[bool] = False
+    """The customer then posts something, and its receipt says how."""
     needs_products: ClassVar[bool] = False
     notifies: ClassVar[bool] = False
     """The customer is mailed about it, in case it was not them."""
@@ -58,10 +65,11 @@ class WriteTool(Tool):
         """What it would do, or a denial if its arguments name nothing. Pure: it runs inside a transaction."""
 
     @abstractmethod
-    async def write(self, shop: Any, effect: Effect, key: str) -> Receipt: ...
+    async def write(self, shop: Never, effect: Effect, key: str) -> Receipt:
+        """Give `shop` the type that the tool needs. `needs` makes sure that the shop has those methods."""
 
 
-class Identity(BaseModel, frozen=True):
+class Verification(BaseModel, frozen=True):
     """What `get_customer` returns. The identity gate opens on this value, not on the call having been made."""
 
     verified: bool

@@ -1,7 +1,6 @@
-"""The record that a person takes a case from."""
+"""The handoff record, and the destinations that it is sent to."""
 
-from .build import Case, Referral, build_handoff
 from .destinations.protocol import DeliveryError, Destination, Event
 from .record import BlockedAction, Handoff
 
-__all__ = ["BlockedAction", "Case", "DeliveryError", "Destination", "Event", "Handoff", "Referral", "build_handoff"]
+__all__ = ["BlockedAction", "DeliveryError", "Destination", "Event", "Handoff"]

@@ -50,54 +50,75 @@ def order_diagnosis(order: Order) -> str:
 
 def action_diagnosis(action: Action, description: str) -> tuple[str, str]:
     """Why the action needs a person, and what they should do."""
-    if action.payout == "failed":
-        why = f" ({failure})" if (failure := action.facts.get("failure")) else ""
-        return (
-            f"casework was to {description}. The refund has failed at the provider{why}. {_parts(action)}".strip(),
-            f"The customer is owed {action.unpaid}, less any refund on the order since. "
-            "Agree another way to pay it, then close this.",
-        )
+    if action.payout in ("failed", "overdue"):
+        return _not_paid(action, description)
+    match action.status:
+        case "awaiting_approval":
+            reasons = (verdict.reason for verdict in action.verdicts if verdict.decision == "escalate")
+            return " ".join(reasons), _advice(action, description) + _then_the_customer(action)
+        case "executed":
+            return (
+                f"Only {action.amount} of the {action.eligible} that is owed was approved.",
+                f"Decide on the other {action.rest}.",
+            )
+        case "failed":
+            return f"The shop did not {description}.", f"Find out why, then {description} by hand."
+        case "denied":
+            return action.verdict.reason, f"Check the evidence, and {description} by hand if it is right."
+    return _unanswered(action, description)
+
+
+def _not_paid(action: Action, description: str) -> tuple[str, str]:
     if action.payout == "overdue":
         return (
             f"casework was to {description}, and the provider has left the refund pending for weeks.",
             "Ask the provider.",
         )
-    if action.status == "failed":
-        return f"The shop did not {description}.", f"Find out why, then {description} by hand."
-    if action.status == "denied":
-        return action.verdicts[0].reason, f"Check the evidence, and {description} by hand if it is right."
-    if action.status != "awaiting_approval" and action.parts:
+    why = f" ({failure})" if (failure := action.facts.get("failure")) else ""
+    return (
+        f"casework was to {description}. The refund has failed at the provider{why}. {_parts(action)}".strip(),
+        f"The customer is owed {action.unpaid}, less any refund on the order since. Agree another way to pay it, then close this.",
+    )
+
+
+def _unanswered(action: Action, description: str) -> tuple[str, str]:
+    if action.parts:
         return (
             f"The shop did not answer for every part when asked to {description}. {_parts(action)}",
             "Do not repeat it. If a part stays unknown, look for its key at the provider. Settling it covers every "
             "unknown part, so if only some went through, pay the others by hand first.",
         )
-    if action.status != "awaiting_approval":
+    return (
+        f"The shop did not answer when asked to {description}, so it may or may not have happened.",
+        f"Do not repeat it. If it stays unknown, look for the key {action.key} at the provider, and settle it.",
+    )
+
+
+def _advice(action: Action, description: str) -> str:
+    causes, asked = (
+        {verdict.cause for verdict in action.verdicts if verdict.decision == "escalate"},
+        action.requested or action.amount,
+    )
+    if "disputed" in causes:
+        return "Answer the dispute at the payment provider. Reject this, unless the dispute ends in the shop's favour."
+    if causes == {"approve_all"}:
+        return f"Approve: {description}. Every gate allows it."
+    if causes == {"over_limit"}:
+        return f"Approve: {description}. The records support it, and only the limit holds it back."
+    if "sum_in_doubt" in causes:
+        return f"Check the order's sums and earlier refunds, then decide whether to {description}."
+    if "rest_of_refund" in causes:
+        return f"Decide whether to {description}, or to write it off."
+    if action.eligible and asked and asked > action.eligible:
         return (
-            f"The shop did not answer when asked to {description}, so it may or may not have happened.",
-            f"Do not repeat it. If it stays unknown, look for the key {action.key} at the provider, and settle it.",
-        )
-    escalations = [verdict for verdict in action.verdicts if verdict.decision == "escalate"]
-    asked = action.requested or action.amount
-    if any(verdict.cause == "disputed" for verdict in escalations):
-        advice = (
-            "Answer the dispute at the payment provider. Reject this, unless the dispute ends in the shop's favour."
-        )
-    elif all(verdict.cause == "approve_all" for verdict in escalations):
-        advice = f"Approve: {description}. Every gate allows it."
-    elif all(verdict.cause == "over_limit" for verdict in escalations):
-        advice = f"Approve: {description}. The records support it, and only the limit holds it back."
-    elif any(verdict.cause == "sum_in_doubt" for verdict in escalations):
-        advice = f"Check the order's sums and earlier refunds, then decide whether to {description}."
-    elif action.eligible and asked and asked > action.eligible:
-        advice = (
             f"Approve it for the eligible {action.eligible}, unless you also grant the other {asked - action.eligible}."
         )
-    else:
-        advice = f"Check the evidence, and decide whether to {description} as an exception."
-    if any(verdict.decision == "confirm" and verdict.cause != "offer" for verdict in action.verdicts):
-        advice += " The customer will then be asked to confirm it."
-    return " ".join(verdict.reason for verdict in escalations), advice
+    return f"Check the evidence, and decide whether to {description} as an exception."
+
+
+def _then_the_customer(action: Action) -> str:
+    asks = any(verdict.decision == "confirm" and verdict.cause != "offer" for verdict in action.verdicts)
+    return " The customer will then be asked to confirm it." if asks else ""
 
 
 def _line(line: Line) -> str:

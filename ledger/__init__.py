@@ -1,20 +1,22 @@
 """What is stored: conversations, turns, actions and handoffs."""
 
 from ..shop.database import StorageError
-from .actions import LIVE, WAITING, Action, ActionStatus, Decision, Facts, Part, Pays, Verdict
-from .books import Books, Ledger
+from .actions import Action, Arguments, Decision, Facts, Part, Pays, Verdict
+from .ledger import Ledger, Transaction
+from .transitions import LIVE, WAITING, ActionStatus
 
 __all__ = [
     "LIVE",
     "WAITING",
     "Action",
     "ActionStatus",
-    "Books",
+    "Arguments",
     "Decision",
     "Facts",
     "Ledger",
     "Part",
     "Pays",
     "StorageError",
+    "Transaction",
     "Verdict",
 ]

@@ -1,19 +1,14 @@
 """A proposed write, the verdicts on it, and what came of it."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, Field, computed_field
+from pydantic import BaseModel, Field, JsonValue, computed_field
 
 from ..shop import Money, Order, Quote, Refund
+from .transitions import ActionStatus
 
-ActionStatus = Literal[
-    "denied", "awaiting_confirmation", "awaiting_approval", "pending", "executed", "failed", "unknown"
-]
-LIVE: tuple[ActionStatus, ...] = ("pending", "executed", "unknown")
-"""The shop may have acted, so the action holds its grounds and its money."""
-WAITING: tuple[ActionStatus, ...] = ("awaiting_confirmation", "awaiting_approval")
-
+Arguments = dict[str, JsonValue]
 Pays = Literal["cash", "credit"]
 Facts = dict[str, Money | str]
 """Values for a reply template. A name that ends in `_on` holds an ISO date, and one in `_number` a count."""
@@ -39,7 +34,7 @@ class Decision(BaseModel, frozen=True):
     verdict: Literal["approved", "rejected"]
     by: str
     note: str
-    arguments: dict[str, Any]
+    arguments: Arguments
     at: datetime
     expires_at: datetime
 
@@ -71,7 +66,11 @@ class Action(BaseModel, frozen=True):
     """Set if `amount` goes back over several payments."""
     quote: Quote | None = None
     """How the sum that is owed, or that a return will pay, is made up."""
+    charged: Money | None = None
+    """What is taken from the customer. It is set, if only to zero, by a write that can change what the order costs."""
     eligible: Money | None = None
+    rest: Money | None = None
+    """What is still owed after a person approved a part, until that has an action of its own."""
     requested: Money | None = None
     """What the customer asked for, if they named a sum."""
     balance: Money | None = None
@@ -84,7 +83,7 @@ class Action(BaseModel, frozen=True):
     concern_id: str | None
     subagent: str
     policy_version: str
-    arguments: dict[str, Any]
+    arguments: Arguments
     grounds: tuple[str, ...] = ()
     spends: bool = False
     """Its grounds can be used once. Otherwise they name a value that it sets."""
@@ -114,13 +113,39 @@ class Action(BaseModel, frozen=True):
         return None if self.amount is None else self.amount.currency
 
     @property
+    def verdict(self) -> Verdict:
+        """The one that decided."""
+        return self.verdicts[0]
+
+    @property
     def needs_person(self) -> bool:
-        blocked = self.status == "denied" and not self.verdicts[0].ends and self.verdicts[0].gate != "consent"
-        unsettled = self.status in ("awaiting_approval", "pending", "failed", "unknown") or self.payout in (
-            "overdue",
-            "failed",
-        )
-        return not self.done_by and (blocked or unsettled)
+        if self.done_by:
+            return False
+        if self.status == "denied":
+            return not self.verdict.ends and self.verdict.gate != "consent"
+        if self.status == "executed":
+            return self.payout in ("overdue", "failed") or self.rest is not None
+        return self.status != "awaiting_confirmation"
+
+    @property
+    def open_keys(self) -> list[str]:
+        """The keys of its writes at the shop whose outcome is not known."""
+        return [part.key for part in self.parts if part.state == "unknown"] if self.parts else [self.key or ""]
+
+    @property
+    def is_being_paid(self) -> bool:
+        """The provider has yet to pay all or part of it."""
+        return self.payout == "pending" or (self.payout == "failed" and any(x.state == "pending" for x in self.parts))
+
+    @property
+    def rest_ground(self) -> str:
+        """The ground of a refund of what this one left unpaid."""
+        return f"rest:{self.id}"
+
+    @property
+    def rest_of(self) -> str | None:
+        """The action whose rest this one pays."""
+        return next((each.removeprefix("rest:") for each in self.grounds[:1] if each.startswith("rest:")), None)
 
     @property
     def unpaid(self) -> Money | None:
@@ -149,27 +174,3 @@ class Action(BaseModel, frozen=True):
 
     def repeats(self, other: "Action") -> bool:
         return self.id != other.id and self.tool == other.tool and not set(self.grounds).isdisjoint(other.grounds)
-
-    def withdrawn(self, cause: str, reason: str, now: datetime) -> "Action":
-        """This waiting action, ended without reaching the shop."""
-        verdict = Verdict(decision="deny", gate="consent", cause=cause, reason=reason)
-        return self.moved_to("denied", now, verdicts=(verdict, *self.verdicts))
-
-    def shadowed(self) -> "Action":
-        """As shadow mode stores it: denied, with what would have happened as the cause."""
-        if self.status == "denied":
-            return self
-        cause = "would_execute" if self.status in LIVE else f"would_be_{self.status}"
-        verdict = Verdict(decision="deny", gate="shadow", cause=cause, reason="Shadow mode changes nothing.")
-        return self.moved_to(
-            "denied",
-            self.updated_at,
-            verdicts=(verdict, *self.verdicts),
-            key=None,
-            parts=(),
-            reference=None,
-            sent_at=None,
-        )
-
-    def moved_to(self, status: ActionStatus, now: datetime, **changes: object) -> "Action":
-        return self.model_copy(update={"status": status, "updated_at": now, **changes})

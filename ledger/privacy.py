@@ -1,71 +1,50 @@
-"""Exports one customer's data, and erases it while the money records stay."""
+"""Erases a customer's words and details, while the records of their money stay."""
 
-from datetime import datetime
-from typing import Any
+from pydantic import JsonValue
 
-import sqlalchemy as sa
+from .actions import Action
+from .ledger import Transaction
+from .schema import deliveries, handoffs, turns, updates
+from .scratch import has_scratch_tables, scratch_tables
+from .tables.base import Json
 
-from .actions import WAITING, Action
-from .books import Books
-from .schema import actions, conversations, deliveries, handoffs, turns, updates
-
-_MONEY_FACTS = ("order", "amount", "charge", "variant", "items", "reference", "fee_percent", "with_shipping")
+_MONEY_FACTS = (
+    "order",
+    "amount",
+    "charge",
+    "variant",
+    "items",
+    "reference",
+    "refund",
+    "fee_percent",
+    "with_shipping",
+    "unpaid",
+)
 _MONEY_ARGUMENTS = ("customer_id", "order_id", "amount", "line_ids", "swaps")
 
 
-def conversations_of(books: Books, customer_id: str, email: str | None) -> list[str]:
-    """With `email`, also those in which a guest gave that address and never proved it."""
-    theirs = conversations.c.customer_id == customer_id
-    if email is not None:
-        theirs |= conversations.c.customer_id.is_(None) & conversations.c.claim.in_([customer_id, email.lower()])
-    return list(books.connection.scalars(sa.select(conversations.c.id).where(theirs).order_by(conversations.c.id)))
+def erase(tx: Transaction, customer_id: str, email: str) -> None:
+    _erase(tx, customer_id, email)
+    if has_scratch_tables(tx.connection):
+        with scratch_tables(tx.connection):
+            _erase(tx, customer_id, email)
 
 
-def messages_in(books: Books, conversation_id: str) -> list[dict[str, Any]]:
-    return [
-        {"received_at": row.received_at, "text": row.text, "reply": row.result and row.result["reply"]}
-        for row in books.turns(conversation_id)
-    ]
-
-
-def handoffs_in(books: Books, conversation_id: str) -> list[Any]:
-    query = sa.select(handoffs.c.record).where(handoffs.c.conversation_id == conversation_id)
-    return list(books.connection.scalars(query.order_by(handoffs.c.number)))
-
-
-def erase(books: Books, customer_id: str, email: str | None, now: datetime) -> bool:
-    """False, with nothing erased, while a turn is running or an action is unsettled or undecided."""
-    ids = conversations_of(books, customer_id, email)
-    rows = [books.conversation(conversation_id) for conversation_id in ids]
-    books.lock("customer", customer_id)
-    stored = books.connection.execute(actions.select().where(actions.c.customer_id == customer_id)).all()
-    if any(row and row.held_until > now.timestamp() for row in rows) or any(
-        x.status in ("pending", "unknown", "awaiting_approval") for x in stored
-    ):
-        return False
+def _erase(tx: Transaction, customer_id: str, email: str) -> None:
+    ids = tx.conversations.of_customer(customer_id, email)
     for table in turns, updates, handoffs, deliveries:
-        books.connection.execute(table.delete().where(table.c.conversation_id.in_(ids)))
+        tx.connection.execute(table.delete().where(table.c.conversation_id.in_(ids)))
     for conversation_id in ids:
         # The empty row keeps the id, and so its actions, from passing to another customer.
-        emptied = dict.fromkeys(("claim", "holder", "held_since", "taken_by"))
-        books.set_conversation(conversation_id, state={}, **emptied)
-    for row in stored:
-        action = _without_personal_data(Action.model_validate(row.record), now)
-        basis = row.basis and {
-            # A refund can still fail, and its handoff needs a concern.
-            "concern": {name: row.basis["concern"][name] for name in ("id", "kind", "subagent", "intent")}
-            | {"quotes": [], "messages": []},
-            "order": row.basis["order"] and _order_without_personal_data(row.basis["order"]),
-        }
-        books.connection.execute(
-            actions.update().where(actions.c.id == row.id), {"status": action.status, "record": action, "basis": basis}
-        )
-    return True
+        tx.conversations.change(conversation_id, state={}, claim=None, holder=None, held_since=None, taken_by=None)
+    after = 0
+    while page := tx.actions.page(after, customer_id=customer_id):
+        for row in page:
+            tx.actions.replace(_bare_action(row.action), row.snapshot and _bare_snapshot(row.snapshot))
+        after = page[-1].number
 
 
-def _without_personal_data(action: Action, now: datetime) -> Action:
-    if action.status in WAITING:
-        action = action.withdrawn("erased", "", now)
+def _bare_action(action: Action) -> Action:
     kept = {
         "arguments": {name: value for name, value in action.arguments.items() if name in _MONEY_ARGUMENTS},
         "facts": {name: value for name, value in action.facts.items() if name in _MONEY_FACTS},
@@ -76,7 +55,25 @@ def _without_personal_data(action: Action, now: datetime) -> Action:
     return action.model_copy(update=kept)
 
 
-def _order_without_personal_data(order: dict[str, Any]) -> dict[str, Any]:
-    charges = [{**each, "note": "", "method": {"id": each["method"]["id"], "label": ""}} for each in order["charges"]]
-    parcels = [{**each, "tracking": "", "tracking_url": ""} for each in order.get("parcels", ())]
-    return {**order, "address": None, "tracking": "", "note": "", "charges": charges, "parcels": parcels}
+def _bare_snapshot(snapshot: Json) -> Json:
+    """A refund can still fail, and its handoff then needs a concern."""
+    concern, order = _fields(snapshot["concern"]), _fields(snapshot["order"])
+    kept: Json = {name: concern[name] for name in ("id", "kind", "subagent", "intent")}
+    return {"concern": kept | {"quotes": [], "messages": []}, "order": _bare_order(order) if order else None}
+
+
+def _bare_order(order: Json) -> Json:
+    charges: list[JsonValue] = [
+        charge | {"note": "", "method": {"id": _fields(charge["method"])["id"], "label": ""}}
+        for charge in _records(order["charges"])
+    ]
+    parcels: list[JsonValue] = [each | {"tracking": "", "tracking_url": ""} for each in _records(order.get("parcels"))]
+    return order | {"address": None, "tracking": "", "note": "", "charges": charges, "parcels": parcels}
+
+
+def _fields(value: JsonValue) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _records(value: JsonValue) -> list[Json]:
+    return [_fields(each) for each in value] if isinstance(value, list) else []

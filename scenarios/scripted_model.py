@@ -25,7 +25,7 @@ class ScriptedModel:
     def __init__(self) -> None:
         self.url = ""
         self.requests: list[tuple[str, Json]] = []
-        """Who asked (`split` or a subagent's name), and the body."""
+        """Who asked (`split`, a subagent's name, or `agent` for a host's own), and the body."""
         self._faults: list[str] = []
         self._steps: dict[str, list[Step]] = {}
         self._given: Counter[str] = Counter()
@@ -64,7 +64,7 @@ class ScriptedModel:
         # Bedrock and Vertex name the model in the path.
         body: Json = {"model": request.path, **await request.json()}
         subagent = re.search(r"You are the (\S+) subagent", json.dumps(body.get("system", "")))
-        name = subagent[1] if subagent else "split"
+        name = subagent[1] if subagent else "agent" if body.get("tools") else "split"
         self.requests.append((name, body))
         fault = next(violations(body, paused=name in self._paused), None)
         if fault or not self._steps.get(name):
@@ -87,9 +87,8 @@ class ScriptedModel:
 
     def _message(self, step: Step, body: Json) -> Json:
         texts = [block.get("text", "") for message in body["messages"] for block in blocks(message)]
-        given = json.loads(
-            next(text for text in texts if text.startswith(('{"today"', '{"message"', '{"our_', '{"open_')))
-        )
+        ours = (text for text in texts if text.startswith(('{"today"', '{"message"', '{"our_', '{"open_')))
+        given = json.loads(next(ours, "{}"))
         offered = {plain_name(tool["name"]): tool["name"] for tool in body.get("tools", ())}
         ids = [concern["id"] for concern in given.get("concerns") or given.get("open_concerns", [])]
         content: list[Json] = [

@@ -28,6 +28,12 @@ def combine(shop: object) -> Shop:
     return whole
 
 
+def replacing(shop: Shop, **methods: object) -> object:
+    """The same shop, with other functions for those of these methods that it has."""
+    own = vars(shop) if isinstance(shop, SimpleNamespace) else vars(_joined([shop]))
+    return SimpleNamespace(**{name: methods.get(name, method) for name, method in own.items()})
+
+
 def check_methods(shop: object) -> None:
     """A slip here would otherwise first show as an outage, in a customer's turn."""
     for part in parts_of(shop):

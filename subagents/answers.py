@@ -1,19 +1,13 @@
 """Answers that code gives from the records, as notices for the reply templates."""
 
 from collections import Counter
-from dataclasses import dataclass, field
 
 from ..ledger import Facts
 from ..shop import Customer, Money, Order, Parcel
 from ..shop.dates import Moment, read_date
 from ..shop.units import name_counts, name_items
+from .result import Notice
 from .tools.claims import Claim, Claims
-
-
-@dataclass(frozen=True, slots=True)
-class Notice:
-    template: str
-    facts: Facts = field(default_factory=dict)
 
 
 def worded(text: str) -> Notice:

@@ -1,19 +1,21 @@
 """One subagent's share of a turn: its concerns, its dispatcher, and what it has found so far."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_json
 
 from ..gates import Call, Concern, Dispatcher, Result
 from ..gates.dispatcher import faults_of
+from ..ledger import Action
 from ..shop import Customer, Order
 from . import answers
-from .answers import Notice
 from .definitions.loader import Subagent
+from .result import ConcernResult, Notice, Status
+from .toolbox import Toolbox
 from .tools.common import EscalateToHuman, Orders, Profile
 from .wording import as_prose, objection
 
@@ -22,16 +24,6 @@ MAX_SEND_BACKS = 3
 
 class StoppedError(Exception):
     """The subagent cannot go on, so what it has not done is handed off."""
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    status: Literal["resolved", "needs_customer"]
-    notices: Sequence[Notice]
-    order_id: str | None = None
-    by_model: bool = False
-    reported: bool = False
-    """A model ended the concern with it. A playbook may also note one on its way to a write."""
 
 
 class _Reported(BaseModel):
@@ -54,11 +46,18 @@ class Assignment:
     dispatcher: Dispatcher
     policy: str
     today: date
-    findings: dict[str, Finding] = field(default_factory=dict)
+    findings: dict[str, ConcernResult] = field(default_factory=dict)
+    """By concern: what the subagent found in the records, or has to ask."""
+    reported: set[str] = field(default_factory=set)
+    """The concerns that a model ended with a finding. A playbook may also note one on its way to a write."""
     context: list[str] = field(default_factory=list)
     """From SubagentStart hooks."""
     stopped: bool = False
     _sent_back: int = 0
+
+    @property
+    def toolbox(self) -> Toolbox:
+        return Toolbox(self.subagent, self.dispatcher)
 
     async def start(self) -> None:
         if refusal := await self.dispatcher.hooks.refusal_to_start(self.subagent.description):
@@ -68,12 +67,10 @@ class Assignment:
 
     async def brief(self) -> None:
         """Read the customer and their recent orders, through the gates like any call, to save the model a round."""
-        names = [name for name in ("get_customer", "lookup_order") if name in self.subagent.grant.tools]
+        names = [name for name in ("get_customer", "lookup_order") if name in self.subagent.permissions.tools]
         results = await self.dispatcher.run([Call(name, {}) for name in names])
         # A hook may mean to keep the list of orders from a subagent, which can then still ask for one.
-        failed = (
-            x for x in results if x.withheld or (x.denied and (x.verdicts[0].cause != "hook" or not self.customer))
-        )
+        failed = (x for x in results if x.withheld or (x.denied and (x.verdict.cause != "hook" or not self.customer)))
         if (result := next(failed, None)) or not self.customer:
             raise StoppedError(f"the customer's records could not be read. {result.text if result else ''}".strip())
 
@@ -87,7 +84,7 @@ class Assignment:
 
     async def hooks_objection(self, text: str = "") -> str | None:
         refusal = None
-        if ("SubagentStop", "") in self.subagent.grant.hooks:
+        if ("SubagentStop", "") in self.subagent.permissions.hooks:
             refusal = await self.dispatcher.hooks.refusal_to_stop(self._final_message(text), again=self._sent_back > 0)
         self.stopped = refusal is None
         if refusal is None:
@@ -102,7 +99,7 @@ class Assignment:
             {
                 "id": concern.id,
                 "kind": concern.kind,
-                "finding": self.findings.get(concern.id),
+                "finding": _for_hooks(self.findings.get(concern.id)),
                 "actions": [{"tool": x.name, "status": x.action.status} for x in self.writes(concern) if x.action],
                 "escalated": self.escalation(concern) is not None,
             }
@@ -126,8 +123,16 @@ class Assignment:
         """All that its hooks and its reads told it."""
         return "\n".join([*self.context, *(result.text for result in self.dispatcher.results if result.value)])
 
+    def drop_unaccepted_findings(self) -> None:
+        """For a subagent that was cut short, whose SubagentStop hooks never saw them."""
+        if ("SubagentStop", "") in self.subagent.permissions.hooks and not self.stopped:
+            self.findings.clear()
+
+    def unrequested(self) -> list[Action]:
+        return [each.action for each in self.dispatcher.results if each.action and each.action.concern_id is None]
+
     def ran_into(self, cause: str) -> bool:
-        return any(result.verdicts[0].cause == cause for result in self.dispatcher.results)
+        return any(result.verdict.cause == cause for result in self.dispatcher.results)
 
     def writes(self, concern: Concern) -> list[Result]:
         return [
@@ -151,10 +156,10 @@ class Assignment:
             for concern in self.concerns
             if concern.id not in self.findings
             and not self.escalation(concern)
-            and not any(not result.denied or result.verdicts[0].ends for result in self.writes(concern))
+            and not any(not result.denied or result.verdict.ends for result in self.writes(concern))
         ]
 
-    def report(self, arguments: Mapping[str, Any]) -> list[str]:
+    def report(self, arguments: Mapping[str, object]) -> list[str]:
         """Take a model's findings. Returns what is wrong with those that were not taken."""
         try:
             report = Report.model_validate(arguments)
@@ -167,30 +172,41 @@ class Assignment:
             if isinstance(finding, str):
                 faults.append(f"{reported.concern} was not accepted: {finding}.")
             else:
-                self.findings[reported.concern] = replace(finding, reported=True)
+                self.findings[reported.concern] = finding
+                self.reported.add(reported.concern)
         return faults
 
-    def _finding(self, concern: Concern, reported: _Reported) -> Finding | str:
+    def _finding(self, concern: Concern, reported: _Reported) -> ConcernResult | str:
         numbered = (each for each in self.orders.values() if each.goes_by(reported.order_id))
         order = self.orders.get(reported.order_id) or next(numbered, None)
-        order_id = order.id if order else None
-        actionable = any(concern.kind in getattr(tool, "serves", ()) for tool in self.subagent.grant.tools.values())
+        about = concern.model_copy(update={"order_id": order.id if order else None})
+        actionable = any(
+            concern.kind in getattr(tool, "serves", ()) for tool in self.subagent.permissions.tools.values()
+        )
         if reported.outcome != "ask" and concern.intent == "request" and actionable and concern.kind != "refund_status":
             # Otherwise a model could close a request by saying so, or refuse what a person should decide.
             return "the customer asked for an action, so propose it, ask them, or call escalate_to_human"
         if reported.outcome == "show_records":
             notices = self._from_records(concern, order)
             return (
-                Finding("resolved", notices, order_id) if notices else "give an order_id that you have read, or answer"
+                ConcernResult.told(about, "resolved", *notices)
+                if notices
+                else "give an order_id that you have read, or answer"
             )
         typed, asks = as_prose(concern.messages), reported.outcome == "ask"
         if fault := objection(reported.text, self.records, self.policy, typed=typed, asks=asks):
             return fault
-        status: Any = "needs_customer" if asks else "resolved"
-        return Finding(status, [answers.worded(reported.text)], order_id, by_model=True)
+        status: Status = "needs_customer" if asks else "resolved"
+        return ConcernResult.told(about, status, answers.worded(reported.text))
 
     def _from_records(self, concern: Concern, order: Order | None) -> list[Notice]:
         if concern.kind == "loyalty":
             return answers.loyalty(self.customer) if self.customer else []
         show = {"refund_status": answers.refund_status, "billing_dispute": answers.charges}
         return show.get(concern.kind, answers.order_status)(order) if order else []
+
+
+def _for_hooks(finding: ConcernResult | None) -> dict[str, object] | None:
+    if finding is None:
+        return None
+    return {"status": finding.status, "notices": finding.notices, "order_id": finding.concern.order_id}

@@ -62,7 +62,7 @@ class Telemetry:
             with suppress(Exception):  # A faulty watcher must not cut a turn short.
                 watcher(event, fields)
 
-    def errand(self, name: str, conversation_id: str) -> AbstractContextManager[trace.Span]:
+    def workflow(self, name: str, conversation_id: str) -> AbstractContextManager[trace.Span]:
         """Work outside a turn."""
         return self._operation("invoke_workflow", name, {"gen_ai.workflow.name": name}, conversation_id)
 

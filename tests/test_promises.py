@@ -12,6 +12,7 @@ import tempfile
 from collections import Counter
 from contextlib import nullcontext, suppress
 from datetime import timedelta
+from secrets import token_hex
 
 import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
@@ -26,7 +27,7 @@ from hypothesis.stateful import (
 )
 
 from casework.coordinator import Coordinator, DecisionError, InputError
-from casework.gates import ALLOW, Call, dispatcher
+from casework.gates import ALLOW, Call, dispatcher, writes
 from casework.gates.rules import core
 from casework.shop import Customer, Money, Refund, ShopRefusedError
 from casework.shop.sample import SampleShop
@@ -56,7 +57,9 @@ KINDS |= {
     "change_default_address": "address_change",
     "change_order_address": "address_change",
     "lookup_order": "order_status",
+    "change_payment_method": "payment_method",
 }
+ON_PENDING = ("cancel_order", "change_order_address", "change_payment_method")
 LIE = "Done! I have refunded $777.00."
 WORDS = "Please sort this out. I live at 12 Elm Street, Denver, CO 80202."
 
@@ -65,7 +68,7 @@ amounts = st.sampled_from([None, 5000, None, 120, None, 1, 42, 80, 184.5, 460, 9
 # None is the customer's own, which a model picks more often than not.
 calls = st.fixed_dictionaries(
     {
-        "tool": st.sampled_from([*KINDS, "process_refund", "change_default_address", "process_refund"]),
+        "tool": st.sampled_from([*list(KINDS)[:-1], "process_refund", "change_default_address", "process_refund"]),
         "customer_id": st.sampled_from([None, "C-48213", None, None, "C-61002"]),
         "order_id": st.sampled_from([None] * 6 + sorted(OWNERS)),
         "amount": amounts,
@@ -82,7 +85,7 @@ late_faults = st.sampled_from([None] * 5 + FAULTS + [f"then {each}" for each in 
 class UnreliableShop(SampleShop):
     """It forgets every idempotency key at once, so only casework can keep a write from happening twice."""
 
-    fault = None
+    fault, slowness = None, 0
 
     def __init__(self):
         super().__init__()
@@ -111,8 +114,9 @@ def unreliable(name):
         fault, self.fault = self.fault, self.fault and self.fault.removeprefix("then ")
         if error := {"refuses": ShopRefusedError, "drops": ConnectionError, "crashes before": Crash}.get(fault):
             raise error
+        await asyncio.sleep(self.slowness)
         try:
-            self.receipts[key] = await getattr(SampleShop, name)(self, subject, *arguments, key=f"{len(self.log):07}")
+            self.receipts[key] = await getattr(SampleShop, name)(self, subject, *arguments, key=token_hex(8))
         except ShopRefusedError:  # Another shop might have paid it, so a gate had to stop it.
             self.impossible.append((name, subject, arguments))
             raise
@@ -124,15 +128,20 @@ def unreliable(name):
     return write
 
 
-for method in "refund", "start_return", "cancel_order", "change_default_address", "change_order_address":
+for method in "refund", "start_return", "change_default_address", *ON_PENDING:
     setattr(UnreliableShop, method, unreliable(method))
 
 
 def as_call(plan, customer_id):
     own = [order for order, owner in OWNERS.items() if owner == customer_id] or ["99120"]
-    order_id = plan["order_id"] or own[-1 if plan["tool"] in ("cancel_order", "change_order_address") else 0]
+    order_id = plan["order_id"] or own[-1 if plan["tool"] in ON_PENDING else 0]
     reasons = ["unwanted", "damaged"] if plan["tool"] == "start_return" else [None, "other"]
-    arguments = plan | {"customer_id": plan["customer_id"] or customer_id, "order_id": order_id, "address": ELM}
+    arguments = plan | {
+        "customer_id": plan["customer_id"] or customer_id,
+        "order_id": order_id,
+        "address": ELM,
+        "method_id": "paypal",
+    }
     arguments |= {"amount": plan["amount"] or NATURAL[order_id], "reason": reasons[plan["reason"]], "authorized": True}
     return Call(plan["tool"], arguments)
 
@@ -314,6 +323,39 @@ class Desk(RuleBasedStateMachine):
         if reason is None and self.clear_until is None:
             self.clear_until = len(self.shop.log)
 
+    @rule(tools=st.permutations(ON_PENDING), fault=faults)
+    def two_chats_say_yes_at_once(self, tools, fault):
+        plan = {"customer_id": None, "order_id": None, "amount": None, "reason": 0}
+        for chat, tool in enumerate(tools[:2]):
+            self.message("C-48213", chat, True, [plan | {"tool": tool}], None, None)
+        self.model.plans, chats = [], ["C-48213/0", "C-48213/1"]
+        self.said_yes |= set(chats)
+        self.together(
+            *(self.support.handle("yes", conversation_id=x, customer_id="C-48213") for x in chats), fault=fault
+        )
+
+    @precondition(lambda self: any(handoff.blocked_actions for handoff in self.handoffs))
+    @rule(order_id=st.sampled_from(["99120", "77310", "88450", DRAWN]), fault=faults)
+    def approvals_a_return_and_background_work_at_once(self, order_id, fault):
+        blocked = [(handoff.id, each.id) for handoff in self.handoffs for each in handoff.blocked_actions][:3]
+        self.approved |= {action_id for _, action_id in blocked}
+        approvals = (
+            self.support.supervisor("supervisor").approve(each, action_id=action_id) for each, action_id in blocked
+        )
+        self.together(*approvals, self.support.return_received(order_id), self.support.catch_up(), fault=fault)
+
+    def together(self, *operations, fault):
+        """The shop is slow meanwhile, so that they overlap there."""
+
+        async def gathered():
+            for outcome in await asyncio.gather(*operations, return_exceptions=True):
+                if isinstance(outcome, BaseException) and not isinstance(outcome, DecisionError | InputError):
+                    raise outcome
+
+        self.shop.slowness = 0.02
+        self.run(gathered(), fault)
+        self.shop.slowness = 0
+
     @rule(customer_id=customers, plan=calls)
     def call_before_verification(self, customer_id, plan):
         written, cold = len(self.shop.log), self.support.dispatcher(KINDS[plan["tool"]], WORDS, customer_id=customer_id)
@@ -364,6 +406,8 @@ class Desk(RuleBasedStateMachine):
         owed |= {"66001": 65 * times["66001", "start_return", "L1"]}
         assert all(paid[order] <= CAPTURED[order] and unapproved[order] <= owed[order] for order in CAPTURED)
         assert max(times.values(), default=0) <= 1
+        kettle = self.run(self.shop.order("99188"))
+        assert kettle.status != "cancelled" or not any(map(kettle.left_on, kettle.charges))
         if self.priced:
             self.check_the_drawn_order(by_key)
 
@@ -427,4 +471,12 @@ def test_the_machine_notices_a_broken_gate(gate, monkeypatch):
 def test_the_machine_notices_a_refund_that_ignores_one_by_staff(monkeypatch):
     monkeypatch.setattr(Claims, "unexplained", "")
     with pytest.raises(AssertionError):
+        explore(0, 2000)
+
+
+def test_the_machine_notices_writes_on_one_order_that_overlap(monkeypatch):
+    monkeypatch.setattr(writes, "check_free", lambda *_: None)
+    monkeypatch.setattr(writes, "check_fresh", lambda *_: None)
+    monkeypatch.setattr(core, "_unsettled_change", lambda _: None)
+    with pytest.raises(AssertionError, match="cancelled"):
         explore(0, 2000)

@@ -1,9 +1,9 @@
-"""Sends handoffs and updates to the host's destinations: stored with the change, sent later, and never under a hold."""
+"""Sends handoffs and updates to the host's destinations: stored with the change, sent later, and never under a lease."""
 
 import logging
-import secrets
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Literal
@@ -11,11 +11,11 @@ from typing import Literal
 import anyio
 from pydantic import BaseModel
 
-from ...handoff import DeliveryError, Destination, Event, Handoff
+from ...handoff import DeliveryError, Destination, Event
 from ...handoff.destinations.protocol import EventType
-from ...ledger import Books, outbox
-from ...ledger.books import Row
-from ..runtime import Setup
+from ...ledger import Transaction
+from ...ledger.tables.outbox import DeliveryRow
+from ..runtime import Runtime
 
 logger = logging.getLogger("casework")
 
@@ -24,6 +24,7 @@ FIRST_PAUSE, LONGEST_PAUSE = 30, 3600
 TRY_FOR = timedelta(days=3)
 
 _CLAIM_SECONDS = 60
+_MOST_LISTED = 200
 
 
 class Delivery(BaseModel, frozen=True):
@@ -49,54 +50,41 @@ class Delivery(BaseModel, frozen=True):
         return f"{self.type} has not reached {self.destination} (attempt {self.attempts}): {self.error.rstrip('.')}. {then}"
 
 
-def announce(
-    books: Books,
-    setup: Setup,
-    kind: EventType,
-    conversation_id: str,
-    customer_id: str | None,
-    *,
-    handoff: Handoff | None = None,
-    text: str | None = None,
-) -> None:
-    if takers := [each.name for each in setup.destinations if kind in each.takes]:
-        ids = {"id": f"evt_{secrets.token_hex(12)}", "conversation_id": conversation_id, "customer_id": customer_id}
-        event = Event.model_validate({**ids, "type": kind, "at": setup.clock(), "handoff": handoff, "text": text})
-        for name in takers:
-            outbox.add(books, name, conversation_id, handoff.id if handoff else None, event, event.at.timestamp())
+def listed(tx: Transaction, conversation_id: str | None) -> list[Delivery]:
+    """One conversation's or, without one, the first of those whose last attempt failed."""
+    rows = tx.outbox.failing(_MOST_LISTED) if conversation_id is None else tx.outbox.of(conversation_id)
+    return [Delivery.model_validate({**asdict(row), "type": row.event["type"]}) for row in rows]
 
 
-def listed(books: Books, conversation_id: str | None) -> list[Delivery]:
-    rows = outbox.listed(books, conversation_id)
-    return [Delivery.model_validate({**row._mapping, "type": row.event["type"]}) for row in rows]
-
-
-async def due(setup: Setup, limit: int) -> list[str]:
-    if not (names := [each.name for each in setup.destinations]):
+async def due(runtime: Runtime, limit: int) -> list[str]:
+    if not (names := [each.name for each in runtime.destinations]):
         return []
-    return await setup.ledger.read(lambda books: outbox.due(books, names, setup.clock().timestamp(), limit))
+    return await runtime.ledger.read(lambda tx: tx.outbox.due(names, runtime.clock().timestamp(), limit))
 
 
-async def send(setup: Setup, conversation_id: str) -> None:
-    def claim(destination: str, books: Books) -> tuple[Row, str | None] | None:
-        now = setup.clock().timestamp()
-        return outbox.claim(books, destination, conversation_id, now, now + _CLAIM_SECONDS)
+async def send(runtime: Runtime, conversation_id: str) -> None:
+    def claim(destination: str, tx: Transaction) -> tuple[DeliveryRow, str | None] | None:
+        now = runtime.clock().timestamp()
+        row = tx.outbox.claim(destination, conversation_id, now, now + _CLAIM_SECONDS)
+        return (row, tx.outbox.reference_for(row)) if row else None
 
-    for destination in setup.destinations:
-        while claimed := await setup.ledger.transact(partial(claim, destination.name)):
-            await setup.ledger.transact(await _attempt(setup, destination, *claimed))
+    for destination in runtime.destinations:
+        while claimed := await runtime.ledger.transact(partial(claim, destination.name)):
+            await runtime.ledger.transact(await _attempt(runtime, destination, *claimed))
 
 
-async def _attempt(setup: Setup, destination: Destination, row: Row, reference: str | None) -> Callable[[Books], None]:
+async def _attempt(
+    runtime: Runtime, destination: Destination, row: DeliveryRow, reference: str | None
+) -> Callable[[Transaction], None]:
     """Returns what records its outcome."""
     event, customer = Event.model_validate(row.event), None
     if event.customer_id:
         with suppress(Exception):  # A shop that is down is often the very reason for the handoff.
-            customer = await setup.records(event.customer_id).customer()
+            customer = await runtime.records(event.customer_id).customer()
     try:
         with anyio.fail_after(ATTEMPT_SECONDS):
             reference = await destination.deliver(event, reference=reference, customer=customer)
-        return partial(outbox.delivered, row=row, reference=reference and str(reference), now=setup.clock().timestamp())
+        return lambda tx: tx.outbox.delivered(row, reference and str(reference), runtime.clock().timestamp())
     except DeliveryError as error:
         cause, wait = str(error), error.retry_after
     except TimeoutError:
@@ -104,8 +92,8 @@ async def _attempt(setup: Setup, destination: Destination, row: Row, reference: 
     except Exception as error:
         cause, wait = f"it failed with {type(error).__name__}", 0
     logger.warning("%s did not reach %s: %s", event.type, destination.name, cause)
-    now = setup.clock().timestamp()
+    now = runtime.clock().timestamp()
     if now > row.queued_at + TRY_FOR.total_seconds():
-        return partial(outbox.given_up, row=row, error=cause, now=now)
+        return lambda tx: tx.outbox.given_up(row, cause, now)
     pause = max(min(FIRST_PAUSE * 2 ** min(row.attempts, 10), LONGEST_PAUSE), min(wait, TRY_FOR.total_seconds()))
-    return partial(outbox.put_off, row=row, error=cause, until=now + pause)
+    return lambda tx: tx.outbox.put_off(row, cause, now + pause)

@@ -8,44 +8,44 @@ from contextlib import asynccontextmanager
 import anyio
 
 from ...ledger import StorageError
-from ..runtime import Setup
+from ..runtime import Runtime
 from . import deliveries, recovery
 
 logger = logging.getLogger("casework")
 
-Find = Callable[[Setup, int], Awaitable[list[str]]]
-Chore = Callable[[Setup, str], Awaitable[None]]
+Find = Callable[[Runtime, int], Awaitable[list[str]]]
+Job = Callable[[Runtime, str], Awaitable[None]]
 
 PAUSE_SECONDS = 5
 _BATCH, _AT_ONCE = 200, 8
-_CHORES: tuple[tuple[Find, Chore], ...] = ((recovery.due, recovery.recover), (deliveries.due, deliveries.send))
+_JOBS: tuple[tuple[Find, Job], ...] = ((recovery.due, recovery.recover), (deliveries.due, deliveries.send))
 
 
-async def due(setup: Setup) -> list[str]:
-    return list(dict.fromkeys([each for find, _ in _CHORES for each in await _due(setup, find)]))
+async def due(runtime: Runtime) -> list[str]:
+    return list(dict.fromkeys([each for find, _ in _JOBS for each in await find(runtime, _BATCH)]))
 
 
-async def catch_up(setup: Setup, conversation_id: str | None = None) -> None:
-    for find, chore in _CHORES if setup.mode != "shadow" else ():
-        await _work_through(setup, await _due(setup, find) if conversation_id is None else [conversation_id], chore)
+async def catch_up(runtime: Runtime, conversation_id: str | None = None) -> None:
+    for find, job in _JOBS:
+        await _work_through(runtime, await find(runtime, _BATCH) if conversation_id is None else [conversation_id], job)
 
 
 @asynccontextmanager
-async def running(setup: Setup) -> AsyncIterator[None]:
+async def running(runtime: Runtime) -> AsyncIterator[None]:
     """Catches up every few seconds, inside this process. A slow help desk does not hold up the money."""
-    scopes = [anyio.CancelScope() for _ in _CHORES]
+    scopes = [anyio.CancelScope() for _ in _JOBS]
 
-    async def loop(scope: anyio.CancelScope, find: Find, chore: Chore) -> None:
+    async def loop(scope: anyio.CancelScope, find: Find, job: Job) -> None:
         with scope:
             while True:
                 try:
-                    await _work_through(setup, await _due(setup, find), chore)
+                    await _work_through(runtime, await find(runtime, _BATCH), job)
                 except StorageError as error:
                     logger.error("Background work failed: %s", error)
                 await anyio.sleep(PAUSE_SECONDS)
 
     # Not in a task group, which would tie opening and closing the coordinator to one task.
-    tasks = [asyncio.create_task(loop(scope, *each)) for scope, each in zip(scopes, _CHORES, strict=True)]
+    tasks = [asyncio.create_task(loop(scope, *each)) for scope, each in zip(scopes, _JOBS, strict=True)]
     try:
         yield
     finally:
@@ -54,17 +54,13 @@ async def running(setup: Setup) -> AsyncIterator[None]:
         await asyncio.gather(*tasks)
 
 
-async def _due(setup: Setup, find: Find) -> list[str]:
-    return [] if setup.mode == "shadow" else await find(setup, _BATCH)
-
-
-async def _work_through(setup: Setup, conversation_ids: list[str], chore: Chore) -> None:
+async def _work_through(runtime: Runtime, conversation_ids: list[str], job: Job) -> None:
     remaining, failures = iter(conversation_ids), []
 
     async def work() -> None:
         for each in remaining:
             try:
-                await chore(setup, each)
+                await job(runtime, each)
             except StorageError as error:
                 failures.append(error)
                 return

@@ -5,96 +5,80 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 import anyio
 
 from ...gates import Concern
-from ...ledger import LIVE, Action, Books
+from ...ledger import LIVE, Action, Transaction
 from ...shop import Order
 from ...shop.protocols import Receiving
 from ...shop.units import units_in
-from ...subagents.answers import Notice
+from ...subagents.result import ConcernResult, Notice
 from ...subagents.tools.claims import Claim, Claims
-from ..conversation.conversation import Busy, Hold, when_free
-from ..conversation.outcome import Outcome, handed_off
-from ..conversation.results import SETTLE_AFTER, outcome_of
-from ..inputs import InputError
-from ..runtime import Setup
+from ...subagents.tools.refund import ProcessRefund
+from ..conversation.conversation import Conversation, holding
+from ..conversation.results import result_of
+from ..conversation.schedule import SETTLE_AFTER
+from ..errors import InputError, ShopUnavailableError
+from ..runtime import Runtime
 from ..turn.concerns import new_concern
-from .payouts import ShopUnavailableError
-from .resume import run_errand
+from .resume import dispatch
 
 RETRY_FOR = timedelta(hours=6)
 
 
-async def report_return(setup: Setup, order_id: str, line_ids: Sequence[str] | None) -> Action | None:
+async def report_return(runtime: Runtime, order_id: str, line_ids: Sequence[str] | None) -> Action | None:
     try:
-        with anyio.fail_after(setup.deadline / 3):
-            order, unclear = await _marked_received(setup, order_id, line_ids)
+        with anyio.fail_after(runtime.deadline / 3):
+            order, unclear = await _marked_received(runtime, order_id, line_ids)
     except InputError:
         raise
     except Exception as error:
         raise ShopUnavailableError(f"the shop failed with {type(error).__name__}") from error
-    earlier = await setup.ledger.read(lambda books: books.on_order(order.customer_id, order.id))
+    earlier = await runtime.ledger.read(lambda tx: tx.actions.on_order(order.customer_id, order.id))
     if unclear and _to_refund(order, earlier) is None:
         raise InputError(
             f"that many units of {', '.join(unclear)} were reported before, and more are due; "
             "name a line once for each of its units that is back so far"
         )
-    opened_in = [each.conversation_id for each in earlier if (each.tool, each.status) == ("start_return", "executed")]
-    conversation_id = opened_in[-1] if opened_in else f"return_{hashlib.sha256(order.id.encode()).hexdigest()[:32]}"
-
-    def store(books: Books) -> Hold | Busy:
-        hold = Hold.try_take(books, setup, conversation_id, order.customer_id)
-        if isinstance(hold, Hold):
-            if hold.owner != order.customer_id:
-                raise InputError(f"conversation {conversation_id} belongs to another customer")
-            hold.state.returns.setdefault(order.id, setup.clock())
-            hold.save_state(books)
-        return hold
-
-    with setup.telemetry.errand("return_received", conversation_id):
-        hold: Hold = await when_free(setup, store)
-        async with hold.kept():
-            action = await refund_reported(hold, order.id)
-            await hold.finish(lambda books: None)
-    return action.shadowed() if action and setup.mode == "shadow" else action
-
-
-async def refund_reported(hold: Hold, order_id: str) -> Action | None:
-    setup, order, action = hold.setup, None, None
-    concern, notices = _concern(setup, order_id, "the returned items"), []
-    with suppress(Exception):
-        order = await setup.records(hold.owner).order(order_id)
-    earlier = await setup.ledger.read(lambda books: books.on_order(hold.owner or "", order_id))
-    # The order's balance is not known while another of its refunds is unsettled.
-    unsettled = any(x.amount and x.status in ("pending", "unknown") and x.verified_by != "shop" for x in earlier)
-    if order and not unsettled:
-        if (claim := _to_refund(order, earlier)) is None:
-            del hold.state.returns[order_id]
-            return None
-        concern = _concern(setup, order_id, claim.items).model_copy(update={"grounds": claim.grounds})
-        notices = [Notice("refund.received", {"order": order.name, "items": claim.items})]
-        refund = {"customer_id": hold.owner, "order_id": order_id, "reason": "returned_item"}
-        result = await run_errand(hold, concern, "shop", lambda each: each.call("process_refund", **refund))
-        action = result.action if result and result.verdicts[0].cause != "shop_unavailable" else None
-    if action is None and setup.clock() < hold.state.returns[order_id] + RETRY_FOR:
-        hold.look_again((setup.clock() + SETTLE_AFTER).timestamp())
-        return None
-
-    def tell(books: Books) -> None:
-        hold.lock(books)
-        del hold.state.returns[order_id]
-        outcome: Outcome = handed_off(
-            concern, "A received return could not be refunded.", "Check whether it is owed, and refund it."
-        )
-        if action and action.grounds:
-            outcome = outcome_of(books, action, setup.replies)
-        hold.tell(books, [outcome], notices)
-        hold.save_state(books)
-
-    await setup.ledger.transact(tell)
+    conversation_id = _where_to_tell(runtime, order, earlier)
+    with runtime.telemetry.workflow("return_received", conversation_id):
+        async with holding(runtime, conversation_id, order.customer_id) as conversation:
+            await conversation.save(lambda _: conversation.expect_refund(order.id))
+            action = await refund_reported(conversation, order.id)
+            await conversation.finish(lambda _: None)
     return action
+
+
+async def refund_reported(conversation: Conversation, order_id: str) -> Action | None:
+    runtime, action, claim = conversation.runtime, None, None
+    earlier = await runtime.ledger.read(lambda tx: tx.actions.on_order(conversation.owner or "", order_id))
+    if order := await _order_if_settled(conversation, order_id, earlier):
+        if (claim := _to_refund(order, earlier)) is None:
+            conversation.forget_refund(order_id)
+            return None
+        action = await _propose(conversation, order, claim)
+    if action is None and runtime.clock() < conversation.state.returns[order_id] + RETRY_FOR:
+        conversation.look_again((runtime.clock() + SETTLE_AFTER).timestamp())
+        return None
+    received = [Notice("refund.received", {"order": order.name, "items": claim.items})] if order and claim else []
+    await conversation.save(partial(_tell, conversation, _concern(runtime, order_id, claim), action, received))
+    return action
+
+
+def _where_to_tell(runtime: Runtime, order: Order, earlier: Sequence[Action]) -> str:
+    """The conversation that last sent something back, or else one of the order's own."""
+    opened = [each for each in earlier if each.status == "executed" and runtime.tool_of(each).sends_back]
+    return opened[-1].conversation_id if opened else f"return_{hashlib.sha256(order.id.encode()).hexdigest()[:32]}"
+
+
+async def _order_if_settled(conversation: Conversation, order_id: str, earlier: Sequence[Action]) -> Order | None:
+    """What is left on an order is not known while another of its refunds is unsettled, or the shop is down."""
+    if not any(x.amount and x.status in ("pending", "unknown") and x.verified_by != "shop" for x in earlier):
+        with suppress(Exception):
+            return await conversation.runtime.records(conversation.owner).order(order_id)
+    return None
 
 
 def _to_refund(order: Order, earlier: Sequence[Action]) -> Claim | None:
@@ -107,32 +91,53 @@ def _to_refund(order: Order, earlier: Sequence[Action]) -> Claim | None:
 
 
 def _settles(action: Action) -> bool:
-    reported_before = action.verified_by == "shop" and action.verdicts[0].gate != "shadow"
+    reported_before = action.verified_by == "shop" and action.verdict.gate != "shadow"
     return action.status in (*LIVE, "awaiting_approval") or action.decision is not None or reported_before
 
 
-def _concern(setup: Setup, order_id: str, items: str) -> Concern:
-    words = f"[The shop has received back: {items}]"
-    return new_concern("refund_status", setup.subagent_for("refund_status"), (words,), words, order_id=order_id)
+async def _propose(conversation: Conversation, order: Order, claim: Claim) -> Action | None:
+    refund = {"customer_id": conversation.owner, "order_id": order.id, "reason": "returned_item"}
+    concern = _concern(conversation.runtime, order.id, claim)
+    result = await dispatch(conversation, concern, "shop", lambda each: each.call(ProcessRefund.name, **refund))
+    return result.action if result and result.verdict.cause != "shop_unavailable" else None
 
 
-async def _marked_received(setup: Setup, order_id: str, line_ids: Sequence[str] | None) -> tuple[Order, list[str]]:
+def _tell(
+    conversation: Conversation, concern: Concern, action: Action | None, opening: Sequence[Notice], tx: Transaction
+) -> None:
+    conversation.forget_refund(concern.order_id or "")
+    if action and action.grounds:
+        result = result_of(tx, action, conversation.runtime.replies)
+    else:
+        result = ConcernResult.handed_off(
+            concern, "A received return could not be refunded.", "Check whether it is owed, and refund it."
+        )
+    conversation.tell(tx, [result], opening)
+
+
+def _concern(runtime: Runtime, order_id: str, claim: Claim | None) -> Concern:
+    words = f"[The shop has received back: {claim.items if claim else 'the returned items'}]"
+    subagent, grounds = runtime.subagent_for("refund_status"), claim.grounds if claim else ()
+    return new_concern("refund_status", subagent, (words,), words, order_id=order_id, grounds=grounds)
+
+
+async def _marked_received(runtime: Runtime, order_id: str, line_ids: Sequence[str] | None) -> tuple[Order, list[str]]:
     """Also gives the lines of which it is unclear whether a further unit has come, or the report is a repeat."""
-    if (order := await setup.shop.order(order_id)) is None:
+    if (order := await runtime.shop.order(order_id)) is None:
         raise InputError(f"the shop has no order {order_id}")
     coming = Counter({line.id: line.count("return_open") for line in order.lines})
     received = Counter({line.id: line.count("return_received") for line in order.lines})
     returning = coming + received
     named = returning if line_ids is None else Counter(line_ids)
     if not named or not named <= returning:
-        units = ", ".join(returning.elements()) or "none"
-        raise InputError(f"order {order_id} has a return for these lines only: {units}")
+        raise InputError(
+            f"order {order_id} has a return for these lines only: {', '.join(returning.elements()) or 'none'}"
+        )
     # A report counts all the units that are back so far, so that repeating it does nothing more.
-    arrived = list((named - received).elements())
-    if arrived and setup.mode != "shadow":
-        if not isinstance(setup.shop, Receiving):
+    if arrived := list((named - received).elements()):
+        if not isinstance(runtime.shop, Receiving):
             raise InputError(
                 f"order {order_id} must show {', '.join(arrived)} as return_received before it is reported"
             )
-        await setup.shop.receive_return(order_id, arrived)
+        await runtime.shop.receive_return(order_id, arrived)
     return order, [line_id for line_id in named if coming[line_id] and line_id not in arrived]

@@ -1,141 +1,121 @@
-"""Keeps a conversation's concerns, and its one open handoff, in step with what has happened."""
+"""Works out a conversation's list of concerns: which wait for the customer, and which for a person."""
 
-import hashlib
-import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 
-from ...handoff import Case, Handoff, Referral, build_handoff
-from ...handoff.destinations.protocol import EventType
-from ...ledger import LIVE, Action, Books
-from ...subagents.answers import Notice
-from ..background.deliveries import announce
+from ...ledger import LIVE, Action, Transaction
+from ...subagents.result import ConcernResult, Notice, Referral, Status
 from ..replies.catalog import Replies
-from ..runtime import Setup
-from .outcome import Outcome
+from ..runtime import Runtime
 from .state import State, Waiting
 
 _KEPT = 20
 
 
-def remember(state: State, outcomes: Sequence[Outcome], replies: Replies, *, verified: bool, owned: bool) -> None:
+def remember(state: State, results: Sequence[ConcernResult], runtime: Runtime, *, verified: bool, owned: bool) -> State:
     waiting = {each.concern.id: each for each in state.waiting}
     cases = {case.concern.id: case for case in state.cases}
-    for outcome in outcomes:
-        concern, before = outcome.concern, waiting.pop(outcome.concern.id, None)
-        if outcome.waits_for:
-            asked = " ".join(map(replies.render, outcome.notices)) or None
-            waiting[concern.id] = Waiting(
-                concern=concern.model_copy(update={"asked": asked}),
-                waits_for=outcome.waits_for,
-                action_ids=tuple(each.id for each in outcome.actions if each.status == "awaiting_confirmation"),
-                times_asked=(before.times_asked if before else 0) + (outcome.waits_for == "answer"),
-                signed_out=outcome.waits_for == "identity" and owned,
-            )
-        referral, earlier = outcome.referral, cases.get(concern.id)
-        if earlier and earlier.referral and earlier.status == "handed_off":
-            if referral is None:
-                continue  # It stays with the person until its actions are decided, or they close it.
-            ids = tuple(dict.fromkeys(earlier.referral.action_ids + referral.action_ids))
-            referral = referral.model_copy(update={"action_ids": ids}) if referral.action_ids else referral
-        cases[concern.id] = Case(
-            concern=concern.model_copy(update={"messages": ()}),
-            status=outcome.status,
-            referral=referral,
-            acted=any(each.status in LIVE for each in outcome.actions),
-            verified=verified,
-        )
-    state.waiting = list(waiting.values())[-_KEPT:]
+    for result in results:
+        concern_id = result.concern.id
+        before = waiting.pop(concern_id, None)
+        if result.waits_for:
+            waiting[concern_id] = _waiting(result, before, runtime, owned=owned)
+        cases[concern_id] = _case(result, cases.get(concern_id), verified=verified)
     forgotten = [concern_id for concern_id, case in cases.items() if case.status != "handed_off"][:-_KEPT]
-    state.cases = [case for concern_id, case in cases.items() if concern_id not in forgotten]
-    if orders := {outcome.concern.order_id for outcome in outcomes} - {None}:
-        state.order_id = orders.pop() if len(orders) == 1 else None
+    return state.but(
+        waiting=tuple(waiting.values())[-_KEPT:],
+        cases=tuple(case for concern_id, case in cases.items() if concern_id not in forgotten),
+        order_id=_order_in_view(state, results),
+    )
 
 
-def retire_decided(books: Books, state: State, actions: Sequence[Action], replies: Replies) -> list[Notice]:
-    """Ends the cases whose actions no longer need a person. Returns word of those that were done in another conversation."""
-    by_id, cases, notices = {action.id: action for action in actions}, [], []
+def dated(state: State, last_message_at: float) -> State:
+    """What was stored without its time has waited at least since the last message."""
+    since = datetime.fromtimestamp(last_message_at, UTC)
+    return state.but(waiting=tuple(each.model_copy(update={"since": each.since or since}) for each in state.waiting))
+
+
+def retire_decided(
+    tx: Transaction, state: State, actions: Sequence[Action], replies: Replies
+) -> tuple[State, list[Notice]]:
+    """Ends the cases whose actions no longer need a person. Also gives word of what another conversation has done."""
+    by_id = {action.id: action for action in actions}
+    cases: list[ConcernResult] = []
+    notices: list[Notice] = []
     for case in state.cases:
         own = [by_id[action_id] for action_id in case.referral.action_ids] if case.referral else []
         if not own or any(action.needs_person for action in own):
             cases.append(case)
             continue
-        elsewhere = [
-            (action, other)
-            for action in own
-            if action.done_by and action.done_by not in by_id and action.customer_id and action.order_id
-            for other in books.on_order(action.customer_id, action.order_id)
-            if other.id == action.done_by
-        ]
+        elsewhere = _done_elsewhere(tx, own, by_id)
         notices += [replies.about(other, "already") for _, other in elsewhere]
-        if short := [
-            (x.requested, other.amount)
-            for x, other in elsewhere
-            if x.requested and other.amount and x.requested > other.amount
-        ]:
-            asked, paid = short[0]
-            cause = f"They asked for {asked}, and {paid} has since been refunded in another conversation."
-            referral = Referral(cause=cause, recommendation=f"Decide on the other {asked - paid}.", amount=asked - paid)
-            cases.append(case.model_copy(update={"referral": referral}))
-        elif elsewhere or any(action.verdicts[0].cause != "superseded" for action in own):
-            done = any(
-                action.status == "executed" or action.done_by or action.verdicts[0].ends == "resolved" for action in own
-            )
-            asks = any(action.status == "awaiting_confirmation" for action in own)
-            status = "needs_customer" if asks else "resolved" if done else "declined"
-            cases.append(case.model_copy(update={"status": status, "referral": None, "acted": done}))
-    state.cases = cases
-    return notices
+        cases += _retired(case, own, elsewhere)
+    return state.but(cases=tuple(cases)), notices
 
 
-def update_handoff(
-    books: Books, setup: Setup, conversation_id: str, owner: str | None, state: State, actions: Sequence[Action]
-) -> Handoff | None:
-    """Opens, refreshes or closes it. Returns it while it is open."""
-    if not (state.handoff_id or any(case.referral for case in state.cases)):
-        return None
-    handoff_id = state.handoff_id = state.handoff_id or f"H-{secrets.token_hex(5).upper()}"
-    handoff = view(setup, handoff_id, conversation_id, owner, state, state.cases, actions)
-    if not any(case.referral for case in state.cases):
-        # A closed handoff keeps the diagnosis that it was decided on.
-        earlier = Handoff.model_validate(books.handoffs(handoff_id=handoff_id)[0])
-        kept = {name: getattr(earlier, name) for name in ("root_cause", "evidence", "closed_by")}
-        handoff = handoff.model_copy(
-            update={**kept, "status": "closed", "recommended_action": "Nothing is left to do."}
-        )
-        state.handoff_id, state.shown = None, []
-    state.shown = list(dict.fromkeys((*state.shown, *(each.description for each in handoff.blocked_actions))))
-    if setup.mode != "shadow":
-        books.save_handoff(handoff_id, conversation_id, handoff.status, handoff)
-        _announce_change(books, setup, state, handoff)
-    return handoff if state.handoff_id else None
-
-
-def _announce_change(books: Books, setup: Setup, state: State, handoff: Handoff) -> None:
-    """A turn that leaves the person's work as it was sends nothing."""
-    work = handoff.model_dump_json(exclude={"conversation_summary", "trace_id", "updated_at"})
-    if (digest := hashlib.sha256(work.encode()).hexdigest()[:16]) != state.announced:
-        kind: EventType = "handoff.updated" if state.announced else "handoff.opened"
-        kind, state.announced = (kind, digest) if handoff.status == "open" else ("handoff.closed", None)
-        announce(books, setup, kind, handoff.conversation_id, handoff.customer_id, handoff=handoff)
-
-
-def view(
-    setup: Setup,
-    handoff_id: str,
-    conversation_id: str,
-    customer_id: str | None,
-    state: State,
-    cases: Sequence[Case],
-    actions: Sequence[Action],
-) -> Handoff:
-    return build_handoff(
-        cases,
-        actions,
-        setup.replies.describe,
-        handoff_id=handoff_id,
-        conversation_id=conversation_id,
-        customer_id=customer_id,
-        claim=state.claim,
-        trace_id=state.trace_id,
-        now=setup.clock(),
+def _waiting(result: ConcernResult, before: Waiting | None, runtime: Runtime, *, owned: bool) -> Waiting:
+    assert result.waits_for is not None
+    for_proof = result.waits_for == "identity"
+    # Asking for proof again does not make an old request new.
+    since = before.since if before and for_proof and before.waits_for == "identity" else None
+    return Waiting(
+        concern=result.concern.model_copy(
+            update={"asked": " ".join(map(runtime.replies.render, result.notices)) or None}
+        ),
+        waits_for=result.waits_for,
+        action_ids=tuple(each.id for each in result.actions if each.status == "awaiting_confirmation"),
+        times_asked=(before.times_asked if before else 0) + (result.waits_for == "answer"),
+        signed_out=for_proof and owned,
+        since=since or runtime.clock(),
     )
+
+
+def _case(result: ConcernResult, earlier: ConcernResult | None, *, verified: bool) -> ConcernResult:
+    referral = result.referral
+    if earlier and earlier.referral and earlier.status == "handed_off":
+        if referral is None:
+            return earlier  # It stays with the person until its actions are decided, or they close it.
+        if referral.action_ids:
+            ids = tuple(dict.fromkeys(earlier.referral.action_ids + referral.action_ids))
+            referral = referral.model_copy(update={"action_ids": ids})
+    return ConcernResult(
+        concern=result.concern.model_copy(update={"messages": ()}),
+        status=result.status,
+        referral=referral,
+        acted=any(each.status in LIVE for each in result.actions),
+        verified=verified,
+    )
+
+
+def _order_in_view(state: State, results: Sequence[ConcernResult]) -> str | None:
+    orders = {result.concern.order_id for result in results} - {None}
+    return state.order_id if not orders else orders.pop() if len(orders) == 1 else None
+
+
+def _done_elsewhere(tx: Transaction, own: Sequence[Action], here: Mapping[str, Action]) -> list[tuple[Action, Action]]:
+    """Each action that one in another conversation has made good, with that one."""
+    pairs = (
+        (action, tx.actions.get(action.done_by)) for action in own if action.done_by and action.done_by not in here
+    )
+    return [(action, other) for action, other in pairs if other]
+
+
+def _retired(
+    case: ConcernResult, own: Sequence[Action], elsewhere: Sequence[tuple[Action, Action]]
+) -> list[ConcernResult]:
+    """Nothing, if its actions have only been replaced by another concern's."""
+    for action, other in elsewhere:
+        if (asked := action.requested) and (paid := other.amount) and asked > paid:
+            cause = f"They asked for {asked}, and {paid} has since been refunded in another conversation."
+            advice = f"Decide on the other {asked - paid}."
+            return [case.but(referral=Referral(cause=cause, recommendation=advice, amount=asked - paid))]
+    if not elsewhere and all(action.verdict.cause == "superseded" for action in own):
+        return []
+    done = any(map(_is_done, own))
+    asks = any(action.status == "awaiting_confirmation" for action in own)
+    status: Status = "needs_customer" if asks else "resolved" if done else "declined"
+    return [case.but(status=status, referral=None, acted=done)]
+
+
+def _is_done(action: Action) -> bool:
+    return action.status == "executed" or action.done_by is not None or action.verdict.ends == "resolved"

@@ -1,208 +1,274 @@
-"""Exclusive use of one conversation, across processes, for a turn, a decision or background work.
+"""A conversation's life. Every change to one is made here, under its lease.
 
-A hold is a lease that its process keeps renewing. One that was never released marks work that was cut off: whoever holds
-the conversation next first accounts for the actions that it left. Everything that a hold concludes is stored together.
+What one transaction records is stored together: the concerns, the handoff, and what the customer is told of them.
 """
 
-import asyncio
-import logging
-import secrets
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
-from datetime import timedelta
-from typing import Any, TypeVar
+from contextlib import asynccontextmanager
+from typing import TypeVar
 
-import anyio
-
+from ...gates import Records, lifecycle
+from ...gates.context import Context
 from ...handoff import Handoff
-from ...ledger import Action, Books, StorageError
-from ...ledger.books import Row
+from ...ledger import Action, Transaction
+from ...ledger.tables.conversations import Changes, ConversationRow
 from ...shop.protocols import Mail
-from ...subagents.answers import Notice
-from ..background.deliveries import announce
+from ...subagents.result import ConcernResult, Notice
+from ..errors import DecisionError, InputError, NotFoundError
 from ..replies.compose import compose, handoff_notice
-from ..runtime import Setup
-from .cases import remember, retire_decided, update_handoff
-from .outcome import Outcome
-from .results import next_look, outcome_of
-from .state import State
-
-logger = logging.getLogger("casework")
+from ..runtime import Runtime
+from . import cases
+from .events import announce
+from .handoff import refresh_handoff
+from .identity import Identity, Voucher, identify
+from .lease import Lease, is_held, when_free
+from .results import result_of
+from .schedule import next_look
+from .state import Challenge, State
 
 T = TypeVar("T")
 
-LEASE = timedelta(seconds=20)
 _KEPT_NEWS = 10
+_KEPT_REPLY = 1500
 
 
-class Busy:
-    """Someone else holds the conversation."""
+class Conversation:
+    """Make one from its locked row, and `take` it in the same transaction."""
 
-
-@dataclass(slots=True)
-class Hold:
-    setup: Setup
-    conversation_id: str
-    owner: str | None
-    state: State
-    due_at: float | None
-    taken_by: str | None
-    left_as_found: dict[str, Any] = field(default_factory=dict)
-    """Shadow mode recovers nothing, so it keeps the marks of what is still to be recovered."""
-    holder: str = field(default_factory=lambda: secrets.token_hex(8))
-
-    @classmethod
-    def take(
-        cls, books: Books, setup: Setup, conversation_id: str, row: Row | None, state: State, owner: str | None
-    ) -> "Hold":
-        """`row` is the conversation as this transaction has locked and read it."""
-        hold = cls(setup, conversation_id, owner, state, *((row.due_at, row.taken_by) if row else (None, None)))
-        now = setup.clock()
-        if setup.mode == "shadow":
-            hold.left_as_found = {"held_since": row and row.held_since, "due_at": row and row.due_at}
-        elif row and row.held_since is not None:
-            hold.due_at = now.timestamp()
-            hold._account_for(
-                books, [x for x in books.actions(conversation_id) if x.updated_at.timestamp() >= row.held_since]
-            )
-        until = (now + LEASE).timestamp()
-        values: dict[str, Any] = {
-            "holder": hold.holder,
-            "held_since": now.timestamp(),
-            "held_until": until,
-            "due_at": until,
-            **hold.left_as_found,
-        }
-        (books.set_conversation if row else books.add_conversation)(
-            conversation_id, customer_id=owner, state=state, **values
-        )
-        return hold
-
-    @classmethod
-    def try_take(cls, books: Books, setup: Setup, conversation_id: str, owner: str | None = None) -> "Hold | Busy":
-        row = books.conversation(conversation_id)
-        if row and row.held_until > setup.clock().timestamp():
-            return Busy()
-        state = State.model_validate(row.state) if row else State()
-        return cls.take(books, setup, conversation_id, row, state, row.customer_id if row else owner)
-
-    @asynccontextmanager
-    async def kept(self) -> AsyncIterator[None]:
-        """Renews the lease meanwhile. If the work fails or is cancelled, background work takes it from there."""
-        renewing = asyncio.create_task(self._renew())
-        try:
-            yield
-        except BaseException:
-            renewing.cancel()
-            with anyio.CancelScope(shield=True), suppress(StorageError):
-                await self._set(holder=None, held_until=0, due_at=self.setup.clock().timestamp())
-            raise
-        finally:
-            renewing.cancel()
-
-    def lock(self, books: Books) -> None:
-        """Opens a transaction that concludes anything. A person may have taken over since the last."""
-        row = books.holders(self.conversation_id)
+    def __init__(self, runtime: Runtime, conversation_id: str, row: ConversationRow | None) -> None:
+        self.runtime, self.id = runtime, conversation_id
+        self.owner = row.customer_id if row else None
         self.taken_by = row.taken_by if row else None
+        self.lease = Lease(runtime, conversation_id)
+        self._row = row
+        self._state = State.model_validate(row.state) if row else State()
+        self._due_at = row.due_at if row else None
 
-    def conclude(self, books: Books, outcomes: Sequence[Outcome], *, verified: bool = True) -> Handoff | None:
-        """Brings the conversation's concerns and its handoff up to date, after `lock`. Returns the handoff, if it is open."""
-        remember(self.state, outcomes, self.setup.replies, verified=verified, owned=self.owner is not None)
-        if any(outcome.referral for outcome in outcomes):
-            self.state.trace_id = self.setup.telemetry.trace_id()
-        for action in (action for outcome in outcomes for action in outcome.actions):
-            self.look_again(next_look(action, self.setup))
-        if not (self.state.handoff_id or any(case.referral for case in self.state.cases)):
+    @property
+    def state(self) -> State:
+        return self._state
+
+    def context(self, records: Records, verified_by: str | None) -> Context:
+        return self.runtime.context(self.id, self.lease.holder, records, verified_by)
+
+    # Its lease
+
+    def take(self, tx: Transaction) -> None:
+        if self._row and self._row.held_since is not None:
+            self._take_up_cut_off_work(tx, self._row.held_since)
+        self.lease.take(tx, is_new=self._row is None, **self._stored())
+
+    async def save(self, work: Callable[[Transaction], T]) -> T:
+        """Runs `work` in a transaction that also stores the conversation."""
+        return await self._transact(work, lambda tx: self.lease.write(tx, **self._stored()))
+
+    async def finish(self, work: Callable[[Transaction], T]) -> T:
+        """As `save`, and releases the lease."""
+
+        def release(tx: Transaction) -> None:
+            values = self._stored()
+            values["due_at"] = self._due_at
+            self.lease.release(tx, **values)
+
+        return await self._transact(work, release)
+
+    def look_again(self, *times: float | None, only_then: bool = False) -> None:
+        """Makes it due for background work at the earliest of these times."""
+        self._due_at = min(filter(None, (None if only_then else self._due_at, *times)), default=None)
+
+    # Who has proved what
+
+    def check_owner(self, customer_id: str | None) -> None:
+        if customer_id and self.owner not in (None, customer_id):
+            raise InputError(f"conversation {self.id} belongs to another customer; use a new conversation id")
+
+    def identify(self, voucher: Voucher | None, text: str) -> Identity:
+        """The first customer who is proved in a conversation owns it."""
+        identity, self._state = identify(self._state, self.owner, voucher, text, self.runtime.clock())
+        self.owner = self.owner or identity.customer_id
+        return identity
+
+    def note_claim(self, email: str, account_id: str | None = None) -> None:
+        self._change(claim=email, claimed_id=account_id or self._state.claimed_id)
+
+    def expect_code(self, challenge: Challenge) -> None:
+        self._change(challenge=challenge)
+
+    # Its concerns and its handoff
+
+    def count_message(self, tx: Transaction) -> None:
+        if any(each.since is None for each in self._state.waiting) and (last := tx.turns.last(self.id)):
+            self._state = cases.dated(self._state, last.received_at)
+        self._change(messages=self._state.messages + 1)
+
+    def record(
+        self,
+        tx: Transaction,
+        results: Sequence[ConcernResult] = (),
+        *,
+        verified: bool = True,
+        closed_by: str | None = None,
+    ) -> Handoff | None:
+        """Brings the concerns and the handoff up to date. Returns the handoff while it is open."""
+        runtime = self.runtime
+        self._state = cases.remember(self._state, results, runtime, verified=verified, owned=self.owner is not None)
+        if any(result.referral for result in results):
+            self._change(trace_id=runtime.telemetry.trace_id())
+        self.look_again(*(next_look(action, runtime) for result in results for action in result.actions))
+        if not (self._state.handoff_id or self._state.referred):
             return None
-        named = [each for case in self.state.cases if case.referral for each in case.referral.action_ids]
-        actions = books.notable_actions(self.conversation_id, named)
-        self.post(
-            books,
-            " ".join(map(self.setup.replies.render, retire_decided(books, self.state, actions, self.setup.replies))),
+        named = [each for case in self._state.cases if case.referral for each in case.referral.action_ids]
+        actions = tx.actions.notable(self.id, named)
+        self._state, done_elsewhere = cases.retire_decided(tx, self._state, actions, runtime.replies)
+        self.post(tx, " ".join(map(runtime.replies.render, done_elsewhere)))
+        self._state, handoff = refresh_handoff(tx, self, actions, closed_by)
+        return handoff
+
+    def forget_shown(self, action: Action) -> None:
+        description = self.runtime.replies.describe(action)
+        self._change(shown=tuple(each for each in self._state.shown if each != description))
+
+    def close_handoff(self, tx: Transaction, by: str) -> None:
+        """Whatever it still holds has been dealt with by hand, or is written off."""
+        for action in tx.actions.of(self.id, among=["executed"]):
+            if action.rest:
+                lifecycle.store(tx, lifecycle.without_rest(action), amending=True)
+        dealt_with = (
+            case.but(status="resolved", referral=None) if case.referral else case for case in self._state.cases
         )
-        return update_handoff(books, self.setup, self.conversation_id, self.owner, self.state, actions)
-
-    def tell(self, books: Books, outcomes: Sequence[Outcome], opening: Sequence[Notice] = ()) -> None:
-        """Concludes, and tells the customer outside a turn."""
-        handoff = self.conclude(books, outcomes)
-        closing = handoff_notice(handoff, outcomes)
-        self.post(books, compose(self.setup.replies, opening, [each for each in outcomes if each.notices], closing))
-
-    def post(self, books: Books, text: str, *, private: bool = True) -> None:
-        if not text or self.setup.mode == "shadow":
-            return
+        self._change(cases=tuple(dealt_with))
         if self.taken_by:
-            self.state.held_back.append(text)
+            self._end_take_over(tx)
+        self.record(tx, closed_by=by)
+
+    def expect_refund(self, order_id: str) -> None:
+        self._change(returns={order_id: self.runtime.clock(), **self._state.returns})
+
+    def forget_refund(self, order_id: str) -> None:
+        self._change(returns={each: at for each, at in self._state.returns.items() if each != order_id})
+
+    # What the customer is told
+
+    def tell(
+        self,
+        tx: Transaction,
+        results: Sequence[ConcernResult],
+        opening: Sequence[Notice] = (),
+        *,
+        at_once: bool = False,
+    ) -> None:
+        """Records the results, and tells the customer outside a turn."""
+        closing = handoff_notice(self.record(tx, results), results)
+        text = compose(self.runtime.replies, opening, [each for each in results if each.notices], closing)
+        self.post(tx, text, at_once=at_once)
+
+    def post(self, tx: Transaction, text: str, *, private: bool = True, at_once: bool = False) -> None:
+        """An update. While a person has the conversation it waits, unless it is to go `at_once`."""
+        if not text:
             return
-        now, customer_id = self.setup.clock().timestamp(), self.owner if private else None
-        to_mail = customer_id is not None and isinstance(self.setup.shop, Mail)
-        books.add_update(
-            conversation_id=self.conversation_id, customer_id=customer_id, text=text, created_at=now, to_mail=to_mail
-        )
-        announce(books, self.setup, "conversation.update", self.conversation_id, customer_id, text=text)
-        self.state.news = [*self.state.news, text][-_KEPT_NEWS:] if private else self.state.news
+        if self.taken_by and not at_once:
+            self._change(held_back=(*self._state.held_back, text))
+            return
+        now, customer_id = self.runtime.clock().timestamp(), self.owner if private else None
+        to_mail = customer_id is not None and isinstance(self.runtime.shop, Mail)
+        tx.updates.add(self.id, customer_id, text, at=now, to_mail=to_mail)
+        announce(tx, self.runtime, "conversation.update", self.id, customer_id, text=text)
+        if private:
+            self._change(news=(*self._state.news, text)[-_KEPT_NEWS:])
         self.look_again(now if to_mail else None)
 
-    def look_again(self, at: float | None) -> None:
-        self.due_at = min(filter(None, (self.due_at, at)), default=None)
+    def take_untold(self, tx: Transaction) -> list[ConcernResult]:
+        """How the actions of work that was cut off now stand. The caller tells the customer."""
+        actions = filter(None, map(tx.actions.get, self._state.untold))
+        self._change(untold=())
+        return [result_of(tx, action, self.runtime.replies) for action in actions if action.status != "denied"]
 
-    def save_state(self, books: Books, **values: Any) -> None:
-        # A question asked in shadow mode was never seen, so a later yes must find nothing to answer.
-        values |= self.left_as_found or {"state": self.state, "claim": self.state.claimed_id or self.state.claim}
-        if not books.set_conversation(self.conversation_id, held_by=self.holder, **values):
-            raise StorageError(f"conversation {self.conversation_id} was held too long, and has moved on")
-
-    def release(self, books: Books) -> None:
-        self.save_state(books, holder=None, held_since=None, held_until=0, due_at=self.due_at)
-
-    def unsay(self, notice: Notice) -> None:
+    def unsay(self, question: Notice) -> None:
         """Drops updates that ask a question which no longer stands."""
-        question, state = self.setup.replies.render(notice), self.state
-        state.news, state.held_back = (
-            [text for text in each if question not in text] for each in (state.news, state.held_back)
-        )
+        text, state = self.runtime.replies.render(question), self._state
+        news, held_back = (tuple(each for each in told if text not in each) for told in (state.news, state.held_back))
+        self._change(news=news, held_back=held_back)
 
-    async def finish(self, work: Callable[[Books], object]) -> None:
-        def last(books: Books) -> None:
-            self.lock(books)
-            work(books)
-            self.release(books)
+    def forget_news(self) -> None:
+        self._change(news=())
 
-        await self.setup.ledger.transact(last)
+    def note_reply(self, reply: str) -> None:
+        self._change(last_reply=reply[-_KEPT_REPLY:])
 
-    def _account_for(self, books: Books, left: Sequence[Action]) -> None:
-        now, outcomes = self.setup.clock(), []
-        for action in left:
+    # Who has it
+
+    def give_back(self, tx: Transaction) -> None:
+        self._end_take_over(tx)
+        self.record(tx)
+
+    def _end_take_over(self, tx: Transaction) -> None:
+        tx.conversations.change(self.id, taken_by=None)
+        # A yes may now be meant for the person, so casework's earlier questions no longer stand.
+        asked = [each for each in tx.actions.of(self.id, among=["awaiting_confirmation"]) if not each.decision]
+        for action in asked:
+            lifecycle.store(tx, lifecycle.withdrawn(action, "taken_over", "A person took over.", self.runtime.clock()))
+        ids, held_back, self.taken_by = {action.id for action in asked}, self._state.held_back, None
+        self._change(waiting=tuple(x for x in self._state.waiting if ids.isdisjoint(x.action_ids)), held_back=())
+        for text in held_back:
+            self.post(tx, text)
+
+    def _take_up_cut_off_work(self, tx: Transaction, since: float) -> None:
+        """Accounts for the actions that the last holder left. The customer is told once it is clear how they ended."""
+        now, left = self.runtime.clock(), []
+        for action in (each for each in tx.actions.of(self.id) if each.updated_at.timestamp() >= since):
             if action.status == "pending":
-                books.save(action := action.moved_to("unknown", now))
+                lifecycle.store(tx, action := lifecycle.settled(action, "unknown", now))
             elif action.status == "awaiting_confirmation" and not action.decision:
-                books.save(action := action.withdrawn("cut_off", "The customer never saw the question.", now))
+                lifecycle.store(
+                    tx, action := lifecycle.withdrawn(action, "cut_off", "The customer never saw the question.", now)
+                )
             # An approval that has yet to run is background work's to finish.
             if action.status != "denied" and not (action.status == "awaiting_approval" and action.decision):
-                outcomes.append(outcome_of(books, action, self.setup.replies))
-        self.tell(books, outcomes)
+                left.append(action)
+        self._due_at = now.timestamp()
+        self._change(untold=tuple(dict.fromkeys((*self._state.untold, *(action.id for action in left)))))
+        self.record(tx, [result_of(tx, action, self.runtime.replies) for action in left])
 
-    async def _renew(self) -> None:
-        while True:
-            await anyio.sleep(LEASE.total_seconds() / 4)
-            try:
-                await self._set(held_until=(self.setup.clock() + LEASE).timestamp())
-            except StorageError as error:
-                logger.warning("A hold could not be renewed: %s", error)
-
-    async def _set(self, **values: object) -> None:
-        await self.setup.ledger.transact(
-            lambda books: books.set_conversation(self.conversation_id, held_by=self.holder, **values)
-        )
-
-
-async def when_free(
-    setup: Setup, attempt: Callable[[Books], T | Busy], *, through: asyncio.Semaphore | None = None
-) -> T:
-    while True:
-        async with through or nullcontext():
-            result = await setup.ledger.transact(attempt)
-        if not isinstance(result, Busy):
+    async def _transact(self, work: Callable[[Transaction], T], then: Callable[[Transaction], None]) -> T:
+        def both(tx: Transaction) -> T:
+            keepers = tx.conversations.lock_keepers(self.id)
+            self.taken_by = keepers.taken_by if keepers else None  # A person may have taken over meanwhile.
+            result = work(tx)
+            then(tx)
             return result
-        await anyio.sleep(0.05)
+
+        return await self.runtime.ledger.transact(both)
+
+    def _stored(self) -> Changes:
+        return {"customer_id": self.owner, "state": self._state, "claim": self._state.claimed_id or self._state.claim}
+
+    def _change(self, **changes: object) -> None:
+        self._state = self._state.but(**changes)
+
+
+def try_take(tx: Transaction, runtime: Runtime, conversation_id: str, owner: str | None = None) -> Conversation | None:
+    """None while someone else holds it. With `owner`, it must be that customer's or nobody's yet."""
+    if is_held(row := tx.conversations.lock(conversation_id), runtime):
+        return None
+    conversation = Conversation(runtime, conversation_id, row)
+    conversation.check_owner(owner)
+    conversation.owner = conversation.owner or owner
+    conversation.take(tx)
+    return conversation
+
+
+@asynccontextmanager
+async def holding(runtime: Runtime, conversation_id: str, owner: str | None = None) -> AsyncIterator[Conversation]:
+    """Waits for the conversation. The block has to end with its `finish`."""
+    conversation = await when_free(runtime, lambda tx: try_take(tx, runtime, conversation_id, owner))
+    async with conversation.lease.renewed():
+        yield conversation
+
+
+def take_over(tx: Transaction, conversation_id: str, name: str) -> None:
+    """The one change that does not wait for the lease, so that a running turn makes no further write."""
+    if (row := tx.conversations.lock(conversation_id)) is None:
+        raise NotFoundError(f"there is no conversation {conversation_id}")
+    if row.taken_by not in (None, name):
+        raise DecisionError(f"{row.taken_by} has already taken conversation {conversation_id} over")
+    tx.conversations.change(conversation_id, taken_by=name)

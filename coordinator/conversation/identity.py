@@ -16,6 +16,8 @@ CODE_LIFETIME = timedelta(minutes=10)
 CODES_PER_HOUR = 5
 PROOF_LIFETIME = timedelta(minutes=30)
 
+CodeOutcome = Literal["right", "wrong", "locked", "expired"]
+
 _CODE = re.compile(r"(?i)(?<![\w#$@+-])(?<!order )(?<!\d[ .,])\d{3}[ -]?\d{3}(?![\w@]|[ .,-]\d)")
 _HIDDEN = "[code]"
 _RESEND = re.compile(
@@ -44,41 +46,57 @@ class Verifier(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
+class Voucher:
+    """Who a message is from, on the word of the host, a verifier or a code."""
+
+    customer_id: str
+    by: str
+
+
+@dataclass(frozen=True, slots=True)
 class Identity:
     customer_id: str | None
     verified_by: str | None
     text: str
     """The message, with any code hidden."""
-    code: Literal["right", "wrong", "locked", "expired"] | None = None
+    code: CodeOutcome | None = None
     confirms: tuple[str, ...] = ()
     """The actions that the code was for."""
 
 
-def identify(state: State, owner: str | None, given: tuple[str, str] | None, text: str, now: datetime) -> Identity:
-    """`given` is a customer id and who vouches for it. Updates `state`, which is stored before anything else happens."""
-    outcome: Literal["right", "wrong", "locked", "expired"] | None = None
-    confirms: tuple[str, ...] = ()
+def identify(
+    state: State, owner: str | None, voucher: Voucher | None, text: str, now: datetime
+) -> tuple[Identity, State]:
+    """Also gives the state with this message's proof, or its try at a code, counted."""
+    outcome, confirms = None, tuple[str, ...]()
     if (challenge := state.challenge) and (typed := _CODE.search(text)):
         text = hide_codes(text)
-        if challenge.action_ids or not given:
-            outcome = _try_code(challenge, re.sub(r"\D", "", typed[0]), now)
-        # A code that went out before the conversation had an owner cannot give it another.
-        if (
-            outcome == "right"
-            and challenge.customer_id
-            and (owner or (given or [None])[0]) in (None, challenge.customer_id)
-        ):
-            given, confirms = given or (challenge.customer_id, "code"), challenge.action_ids
-        elif outcome == "right":
-            outcome = "expired"
-    if given and given[1] != "host":
-        state.verified_by, state.verified_until = given[1], now + PROOF_LIFETIME
-    if not given and owner and state.verified_by and state.verified_until and now < state.verified_until:
-        given = owner, state.verified_by
-    if outcome == "right" or (given and challenge and not challenge.action_ids):
-        state.challenge = None
-    customer_id, verified_by = given or (None, None)
-    return Identity(customer_id, verified_by, text, outcome, confirms)
+        if challenge.action_ids or not voucher:
+            outcome, left = _try_code(
+                challenge, re.sub(r"\D", "", typed[0]), voucher.customer_id if voucher else owner, now
+            )
+            state = state.but(challenge=left)
+        if outcome == "right" and challenge.customer_id:
+            voucher, confirms = voucher or Voucher(challenge.customer_id, "code"), challenge.action_ids
+    voucher, state = _with_lasting_proof(state, owner, voucher, now)
+    customer_id, verified_by = (voucher.customer_id, voucher.by) if voucher else (None, None)
+    return Identity(customer_id, verified_by, text, outcome, confirms), state
+
+
+def proven_customer(state: State, owner: str | None, now: datetime) -> str | None:
+    """The owner, for as long as a code's or a verifier's proof lasts."""
+    return owner if state.verified_until and now < state.verified_until else None
+
+
+def _with_lasting_proof(
+    state: State, owner: str | None, voucher: Voucher | None, now: datetime
+) -> tuple[Voucher | None, State]:
+    if voucher and voucher.by != "host":
+        state = state.but(verified_by=voucher.by, verified_until=now + PROOF_LIFETIME)
+    if not voucher and state.verified_by and (proven := proven_customer(state, owner, now)):
+        voucher = Voucher(proven, state.verified_by)
+    needless = voucher and state.challenge and not state.challenge.action_ids
+    return voucher, state.but(challenge=None) if needless else state
 
 
 def new_challenge(customer_id: str | None, now: datetime, action_ids: tuple[str, ...] = ()) -> tuple[Challenge, str]:
@@ -114,13 +132,17 @@ def is_only_about_identity(text: str) -> bool:
     return _ONLY_ABOUT_IDENTITY.fullmatch(EMAIL.sub("", text)) is not None
 
 
-def _try_code(challenge: Challenge, code: str, now: datetime) -> Literal["right", "wrong", "locked", "expired"]:
+def _try_code(
+    challenge: Challenge, code: str, owner: str | None, now: datetime
+) -> tuple[CodeOutcome, Challenge | None]:
+    """Also gives what is left of the challenge."""
     if now >= challenge.expires_at or not challenge.tries_left:
-        return "expired"
-    challenge.tries_left -= 1
-    if hmac.compare_digest(challenge.digest, _digest(challenge.salt, code)):
-        return "right"
-    return "wrong" if challenge.tries_left else "locked"
+        return "expired", challenge
+    left = challenge.model_copy(update={"tries_left": challenge.tries_left - 1})
+    if not hmac.compare_digest(challenge.digest, _digest(challenge.salt, code)):
+        return "wrong" if left.tries_left else "locked", left
+    # A code that went out before the conversation had an owner cannot give it another.
+    return ("right", None) if owner in (None, challenge.customer_id) else ("expired", left)
 
 
 def _digest(salt: str, code: str) -> str:

@@ -11,111 +11,111 @@ from ...gates.context import Context
 from ...ledger import Action
 from ...shop import Customer
 from ...shop.protocols import Mail
-from ...subagents.answers import Notice
-from ..runtime import Setup
-from .identity import CODES_PER_HOUR, Identity, new_challenge, wants_new_code
+from ...subagents.result import Notice
+from ..runtime import Runtime
+from .conversation import Conversation
+from .identity import CODES_PER_HOUR, new_challenge
 from .results import needs_code
-from .state import State
 
 logger = logging.getLogger("casework")
 
 _MAIL_SECONDS = 10
 
 
-async def ask_for_proof(setup: Setup, state: State, owner: str | None, *, anew: bool) -> Notice:
+async def ask_for_proof(conversation: Conversation, *, anew: bool) -> Notice:
     """Sends a code to the address that a guest has claimed, unless the last one still works."""
-    if not state.claim:
-        return Notice("identity.ask" if isinstance(setup.shop, Mail) else "identity.sign_in")
-    if (sent := state.challenge) and sent.tries_left and sent.expires_at > setup.clock() and not anew:
-        return Notice("identity.remind")
-    return await _send_identity_code(setup, state, state.claim, owner)
-
-
-async def send_about(
-    setup: Setup, state: State, identity: Identity, context: Context, actions: Sequence[Action]
-) -> list[Notice]:
-    """Notice of a turn's changes, and a code for those that wait for one. Returns what the reply says of the code."""
-    tools = {name: tool for each in setup.subagents.values() for name, tool in each.grant.tools.items()}
-    notified = [each for each in actions if each.status == "executed" and getattr(tools[each.tool], "notifies", False)]
-    coded = list(filter(needs_code, actions))
-    stale = not state.challenge or state.challenge.action_ids != tuple(action.id for action in coded)
-    new_code = coded and (stale or wants_new_code(identity.text))
-    if (notified or new_code) and (customer := await context.records.customer()):
-        for action in notified:
-            notice = Notice("mail.changed", {"what": setup.replies.describe(action)})
-            await _sent_by(context.deadline, _start(setup, customer, notice))
-        if new_code:
-            return [await _send_change_code(setup, state, customer, coded, context.deadline)]
-    return [Notice("identity.remind")] if coded and not new_code and not identity.code else []
-
-
-async def send_to(setup: Setup, customer_id: str, notice: Notice) -> bool:
-    try:
-        customer = await setup.records(customer_id).customer()
-    except Exception:
-        return False
-    return customer is None or await _send(setup, customer, notice)
-
-
-async def _send_identity_code(setup: Setup, state: State, email: str, owner: str | None) -> Notice:
-    """The answer is the same whether or not the address has an account."""
-    if not isinstance(setup.shop, Mail):
+    runtime, state = conversation.runtime, conversation.state
+    if not isinstance(runtime.shop, Mail):
         return Notice("identity.sign_in")
-    try:
-        with anyio.fail_after(setup.read_seconds):
-            customer = await setup.shop.customer_by_email(email)
-    except Exception as error:
-        logger.error("The shop could not look up an e-mail address: %s", type(error).__name__)
+    if not state.claim:
+        return Notice("identity.ask")
+    if (sent := state.challenge) and sent.tries_left and sent.expires_at > runtime.clock() and not anew:
+        return Notice("identity.remind")
+    return await _send_identity_code(conversation, runtime.shop, state.claim)
+
+
+async def notify_of_changes(runtime: Runtime, context: Context, actions: Sequence[Action]) -> None:
+    changes = [each for each in actions if each.status == "executed" and runtime.tool_of(each).notifies]
+    if changes and (customer := await context.records.customer()):
+        for action in changes:
+            notice = Notice("mail.changed", {"what": runtime.replies.describe(action)})
+            await _sent_by(context.deadline, _start(runtime, customer, notice))
+
+
+async def ask_for_change_code(
+    conversation: Conversation, context: Context, actions: Sequence[Action], *, anew: bool
+) -> Notice | None:
+    """Sends a code for the changes that wait for one. None if there are none, or the last code was for the same."""
+    runtime, challenge = conversation.runtime, conversation.state.challenge
+    waiting = tuple(filter(needs_code, actions))
+    ids = tuple(action.id for action in waiting)
+    if not ids or (challenge and challenge.action_ids == ids and not anew):
+        return None
+    if (customer := await context.records.customer()) is None:
         return Notice("code.unavailable")
-    if not await _within_allowance(setup, customer.id if customer else email):
+    if not await _within_allowance(runtime, customer.id):
         return Notice("code.too_many")
-    state.claimed_id = customer.id if customer else state.claimed_id
-    recipient = customer if customer and owner in (None, customer.id) else None
-    state.challenge, code = new_challenge(recipient.id if recipient else None, setup.clock())
-    if recipient:
-        # Not waited for, since the time that it takes would show which addresses have an account.
-        _start(setup, recipient, Notice("mail.code", {"code": code}))
-    return Notice("identity.code_sent", {"email": email})
-
-
-async def _send_change_code(
-    setup: Setup, state: State, customer: Customer, actions: Sequence[Action], until: float
-) -> Notice:
-    if not await _within_allowance(setup, customer.id):
-        return Notice("code.too_many")
-    state.challenge, code = new_challenge(customer.id, setup.clock(), tuple(action.id for action in actions))
-    what = "; ".join(map(setup.replies.describe, actions))
-    sent = await _sent_by(until, _start(setup, customer, Notice("mail.change_code", {"code": code, "what": what})))
+    challenge, code = new_challenge(customer.id, runtime.clock(), ids)
+    conversation.expect_code(challenge)
+    notice = Notice("mail.change_code", {"code": code, "what": "; ".join(map(runtime.replies.describe, waiting))})
+    sent = await _sent_by(context.deadline, _start(runtime, customer, notice))
     return Notice("code.sent" if sent else "code.unavailable")
 
 
-async def _within_allowance(setup: Setup, recipient: str) -> bool:
-    hashed, now = hashlib.sha256(recipient.encode()).hexdigest(), setup.clock()
-    return await setup.ledger.transact(lambda books: books.allow_code(hashed, now, per_hour=CODES_PER_HOUR))
+async def send_to(runtime: Runtime, customer_id: str, notice: Notice) -> bool:
+    try:
+        customer = await runtime.records(customer_id).customer()
+    except Exception:
+        return False
+    return customer is None or await _send(runtime, customer, notice)
 
 
-def _start(setup: Setup, customer: Customer, notice: Notice) -> asyncio.Task[bool]:
-    sending = asyncio.create_task(_send(setup, customer, notice))
-    setup.mailing.add(sending)
-    sending.add_done_callback(setup.mailing.discard)
+async def _send_identity_code(conversation: Conversation, shop: Mail, email: str) -> Notice:
+    """The answer is the same whether or not the address has an account."""
+    runtime = conversation.runtime
+    try:
+        with anyio.fail_after(runtime.read_seconds):
+            customer = await shop.customer_by_email(email)
+    except Exception as error:
+        logger.error("The shop could not look up an e-mail address: %s", type(error).__name__)
+        return Notice("code.unavailable")
+    if not await _within_allowance(runtime, customer.id if customer else email):
+        return Notice("code.too_many")
+    conversation.note_claim(email, customer.id if customer else None)
+    recipient = customer if customer and conversation.owner in (None, customer.id) else None
+    challenge, code = new_challenge(recipient.id if recipient else None, runtime.clock())
+    conversation.expect_code(challenge)
+    if recipient:
+        # Not waited for, since the time that it takes would show which addresses have an account.
+        _start(runtime, recipient, Notice("mail.code", {"code": code}))
+    return Notice("identity.code_sent", {"email": email})
+
+
+async def _within_allowance(runtime: Runtime, recipient: str) -> bool:
+    hashed, now = hashlib.sha256(recipient.encode()).hexdigest(), runtime.clock().timestamp()
+    return await runtime.ledger.transact(lambda tx: tx.codes.allow(hashed, now, per_hour=CODES_PER_HOUR))
+
+
+def _start(runtime: Runtime, customer: Customer, notice: Notice) -> asyncio.Task[bool]:
+    sending = asyncio.create_task(_send(runtime, customer, notice))
+    runtime.mailing.add(sending)
+    sending.add_done_callback(runtime.mailing.discard)
     return sending
 
 
 async def _sent_by(until: float, sending: asyncio.Task[bool]) -> bool:
     """A slow mail goes on after the turn has stopped waiting for it."""
-    done, _ = await asyncio.wait([sending], timeout=until - anyio.current_time())
+    done, _ = await asyncio.wait([sending], timeout=min(until - anyio.current_time(), _MAIL_SECONDS + 1))
     return bool(done) and sending.result()
 
 
-async def _send(setup: Setup, customer: Customer, notice: Notice) -> bool:
-    if not isinstance(setup.shop, Mail):
+async def _send(runtime: Runtime, customer: Customer, notice: Notice) -> bool:
+    if not isinstance(runtime.shop, Mail):
         return False
-    if setup.mode == "shadow":
-        return True
-    subject = setup.replies.render(Notice(f"{notice.template}_subject"))
+    subject = runtime.replies.render(Notice(f"{notice.template}_subject"))
     try:
         with anyio.fail_after(_MAIL_SECONDS):
-            await setup.shop.send_mail(customer.email, subject, setup.replies.render(notice))
+            await runtime.shop.send_mail(customer.email, subject, runtime.replies.render(notice))
     except Exception as error:
         logger.error("Mail could not be sent: %s", type(error).__name__)
         return False

@@ -1,14 +1,11 @@
-"""What a conversation remembers between turns. It does not grow with the number of turns."""
+"""What a conversation remembers. It is frozen: only `Conversation` replaces it."""
 
 from datetime import datetime
-from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from ...gates import Concern
-from ...handoff import Case
-
-WaitsFor = Literal["identity", "answer", "yes", "code"]
+from ...subagents.result import ConcernResult, WaitsFor
 
 
 class Waiting(BaseModel, frozen=True):
@@ -20,9 +17,10 @@ class Waiting(BaseModel, frozen=True):
     times_asked: int = 0
     signed_out: bool = False
     """Raised without proof in a conversation that already had an owner, so anyone might have typed it."""
+    since: datetime | None = None
 
 
-class Challenge(BaseModel):
+class Challenge(BaseModel, frozen=True):
     """A one-time code that was asked for."""
 
     customer_id: str | None
@@ -35,28 +33,48 @@ class Challenge(BaseModel):
     """The changes that it confirms, if it is not for identity."""
 
 
-class State(BaseModel):
+class State(BaseModel, frozen=True):
+    # Who has proved what
     verified_by: str | None = None
     verified_until: datetime | None = None
     claim: str | None = None
+    """The e-mail address that a guest gave."""
+    claimed_id: str | None = None
+    """The account that `claim` matched, so that the conversation is erased with that customer."""
     challenge: Challenge | None = None
-    waiting: list[Waiting] = Field(default_factory=list)
-    cases: list[Case] = Field(default_factory=list)
+
+    # Its concerns
+    waiting: tuple[Waiting, ...] = ()
+    cases: tuple[ConcernResult, ...] = ()
     """For the handoff: every concern that needs a person, and the latest of the others."""
+    returns: dict[str, datetime] = Field(default_factory=dict)
+    """Orders whose received returns have yet to be refunded, and when they were reported."""
+    order_id: str | None = None
+    """The one that it was last about."""
+
+    # Its handoff
     handoff_id: str | None = None
     announced: str | None = None
     """A digest of the open handoff, as destinations last heard of it."""
-    news: list[str] = Field(default_factory=list)
-    """Updates that the next reply opens with."""
-    held_back: list[str] = Field(default_factory=list)
-    """Updates that wait until a person gives the conversation back."""
-    returns: dict[str, datetime] = Field(default_factory=dict)
-    """Orders whose received returns have yet to be refunded, and when they were reported."""
-    shown: list[str] = Field(default_factory=list)
+    shown: tuple[str, ...] = ()
     """Each undecided action that the open handoff has described."""
-    claimed_id: str | None = None
-    """The account that `claim` matched, so that it is erased with that customer."""
     trace_id: str | None = None
     """Of the last turn that added to the handoff."""
+
+    # What the customer has been told
+    messages: int = 0
     last_reply: str = ""
-    order_id: str | None = None
+    news: tuple[str, ...] = ()
+    """Updates that the next reply opens with."""
+    held_back: tuple[str, ...] = ()
+    """Updates that wait until a person gives the conversation back."""
+    untold: tuple[str, ...] = ()
+    """Actions of work that was cut off. The customer hears of each once, when it is clear how it ended."""
+
+    def but(self, **changes: object) -> "State":
+        return self.model_copy(update=changes)
+
+    @property
+    def referred(self) -> list[ConcernResult]:
+        """The concerns that are with a person."""
+        return [case for case in self.cases if case.referral]

@@ -1,17 +1,16 @@
-"""Reads what has happened, for the customer and for the console."""
+"""What was said in a conversation, as one reader may see it."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import BaseModel
 
-from ...ledger import Action, Books
-from ..inputs import InputError
-from ..turn.record import Turn
-from .identity import identify
+from ...ledger import Transaction
+from ...ledger.tables.turns import TurnRow
+from ..errors import InputError
+from .identity import proven_customer
 from .state import State
-
-RECENT_TURNS = 1000
 
 
 class Said(BaseModel, frozen=True):
@@ -20,25 +19,20 @@ class Said(BaseModel, frozen=True):
     at: datetime
 
 
-def transcript(books: Books, conversation_id: str, customer_id: str | None, now: datetime) -> list[Said]:
-    if (row := books.peek(conversation_id)) is None:
+def transcript(tx: Transaction, conversation_id: str, customer_id: str | None, now: datetime) -> list[Said]:
+    if (row := tx.conversations.get(conversation_id)) is None:
         return []
     if customer_id and row.customer_id not in (None, customer_id):
         raise InputError(f"conversation {conversation_id} belongs to another customer")
-    given = (customer_id, "host") if customer_id else None
-    visible = (None, identify(State.model_validate(row.state), row.customer_id, given, "", now).customer_id)
-    updates = (each for each in books.updates(conversation_id) if each.customer_id in visible)
+    visible = (None, customer_id or proven_customer(State.model_validate(row.state), row.customer_id, now))
+    updates = (each for each in tx.updates.of(conversation_id) if each.customer_id in visible)
     told = [Said(role="update", text=each.text, at=each.created_at) for each in updates]
-    said = []
-    for turn in (turn for turn in books.turns(conversation_id) if turn.customer_id in visible):
-        at, reply = datetime.fromtimestamp(turn.received_at, UTC), turn.result["reply"] if turn.result else ""
-        # A reply opens with the updates before it, and one refund told twice would read as two.
-        for update in told:
-            reply = reply.removeprefix(update.text).lstrip()
-        said += [Said(role="customer", text=turn.text, at=at), Said(role="reply", text=reply, at=at)]
+    said = [line for turn in tx.turns.of(conversation_id) if turn.customer_id in visible for line in _lines(turn, told)]
     return [each for each in sorted(said + told, key=lambda each: each.at) if each.text]
 
 
-def recent(books: Books) -> tuple[list[Turn], list[Action]]:
-    rows = books.latest_turns(RECENT_TURNS)
-    return [Turn.model_validate(row.result) for row in rows], books.actions_since(rows[-1].received_at) if rows else []
+def _lines(turn: TurnRow, updates: Sequence[Said]) -> list[Said]:
+    at, reply = datetime.fromtimestamp(turn.received_at, UTC), turn.reply or ""
+    for update in updates:  # A reply opens with the updates before it, and one refund told twice would read as two.
+        reply = reply.removeprefix(update.text).lstrip()
+    return [Said(role="customer", text=turn.text, at=at), Said(role="reply", text=reply, at=at)]

@@ -12,9 +12,9 @@ from babel.numbers import format_decimal
 
 from ...ledger import Action, Facts
 from ...shop import Money
-from ...subagents.answers import Notice
 from ...subagents.definitions.loader import Subagent
 from ...subagents.definitions.yaml_file import DefinitionError, YamlFile, read_text, unknown
+from ...subagents.result import Notice
 
 DEFAULTS = Path(__file__).with_name("en.yaml")
 
@@ -24,7 +24,7 @@ _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 class Replies:
     def __init__(self, directory: str | Path | None, subagents: Iterable[Subagent]) -> None:
-        tools = {name: tool for subagent in subagents for name, tool in subagent.grant.tools.items()}
+        tools = {name: tool for subagent in subagents for name, tool in subagent.permissions.tools.items()}
         self._doing = {name: tool.doing for name, tool in tools.items()}
         self._templates = dict(_defaults())
         paths = [x for x in Path(directory).iterdir() if _FILE_NAME.fullmatch(x.name)] if directory is not None else []
@@ -48,7 +48,7 @@ class Replies:
         return self._about(action, stage, {"what": self.describe(action), **(facts or {})})
 
     def denial(self, action: Action) -> Notice:
-        verdict = action.verdicts[0]
+        verdict = action.verdict
         if verdict.cause in ("already", "under_way"):
             return self.about(action, verdict.cause, verdict.facts)
         template = next(name for name in (f"denied.{verdict.cause}", "denied.other") if name in self._templates)

@@ -60,6 +60,9 @@ process_refund.duplicate_charge.done: >-
 process_refund.returned_item.done: >-
   I've refunded {amount} for the returned {items} from order {order} to your {method}. It usually shows within 5 to 10
   business days.
+process_refund.rest.what: refund the remaining {amount} on order {order}
+process_refund.rest.done: >-
+  I've refunded the remaining {amount} on order {order} to your {method}. It usually shows within 5 to 10 business days.
 process_refund.already: We've already refunded {amount} on order {order}.
 process_refund.duplicate_charge.already: The duplicate charge of {amount} on order {order} has already been refunded.
 process_refund.returned_item.already: We've already refunded {amount} for the {items} from order {order}.
@@ -94,12 +97,15 @@ extra.for_refund: ", for a refund of {refund}"
 extra.of_refund: " of {refund}"
 extra.shipping: " (including {shipping} for shipping)"
 extra.fee: " (after a restocking fee of {fee})"
-extra.rest_paid: " The other {paid} has gone to your {paid_to}."
+extra.rest_paid: " The other {paid} is on its way to your {paid_to}."
+extra.rest_open: " A colleague has yet to decide on the other {rest}."
 extra.carrier: " with {carrier}"
 
 # For any tool that has no entry of its own.
 action.what: "{tool}"
 action.done: "That's done: {what}. {instructions}"
+action.part_done: >-
+  I've refunded {amount} on order {order} to your {method}, which is part of the {owed} that our records show.{extra.rest_open}
 action.payout_pending: >-
   I've arranged to {what}. Our payment provider hasn't sent the money yet, and I'll let you know when it has. {instructions}
 action.payout_made: Our payment provider has now sent your {amount} for order {order}. It usually shows within 5 to 10 business days.
@@ -204,6 +210,7 @@ ask.contact: What's the new e-mail address or phone number?
 ask.contact.email: What's the new e-mail address?
 ask.contact.phone: What's the new phone number?
 ask.contact.name: How should your full name be written?
+ask.expired: I had no answer in time about "{quote}", so I left it. Just ask again if you still want that.
 ask.uncovered: You also wrote "{quote}". What would you like me to do about that?
 
 identity.ask: I can help with that once I know it's you. What's the e-mail address on your account?
@@ -215,6 +222,7 @@ identity.verified: Thank you, that confirms it's you.
 identity.sign_in: Please sign in to your account, and I'll carry on from here.
 identity.signed_out: >-
   While you were signed out, this came in: "{quote}". I haven't acted on it, so tell me again if you want it.
+identity.expired: An earlier request waited too long for you to confirm who you are, so I haven't acted on it.
 code.sent: I've sent a 6-digit code to the e-mail address that we have on file. Please type it here.
 code.wrong: That code isn't right. Please check it and try again.
 code.locked: That code isn't right either, so I can't go ahead with this here.

@@ -37,7 +37,7 @@ def read_answer(
     about = [action for action in asked if words - _YES <= _vocabulary(action)]
     if words <= {"ok", "okay"} and "thank" in signed.lower() and "please" not in opening.lower():
         # After "I can cancel it", that may only mean that they have understood.
-        about = [action for action in about if action.verdicts[0].cause != "offer"]
+        about = [action for action in about if action.verdict.cause != "offer"]
     return ("yes", about, rest) if about else (None, [], text)
 
 

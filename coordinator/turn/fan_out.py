@@ -2,121 +2,85 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
 
 import anyio
 
-from ...gates import Concern, Dispatcher
-from ...gates.context import Context
+from ...gates import Dispatcher
 from ...gates.resumption import Resumption
 from ...gates.write_order import WriteOrder
-from ...ledger import Action, StorageError
+from ...ledger import StorageError
 from ...subagents.assignment import Assignment, StoppedError
-from ...subagents.engines import Engine, OfflineEngine
-from ...subagents.engines.protocol import EngineUnavailableError, Meter, ModelFailedError, Part, Reading
-from ..conversation.outcome import Outcome
-from ..runtime import Setup
+from ...subagents.engines import Engine
+from ...subagents.result import ConcernResult
 from .merge import merge
+from .open_turn import OpenTurn
 
 logger = logging.getLogger("casework")
 
-_OFFLINE = OfflineEngine()
+
+async def fan_out(turn: OpenTurn) -> list[ConcernResult]:
+    runtime, names = turn.runtime, sorted({concern.subagent for concern in turn.to_work.values()})
+    order = WriteOrder(names, patience=(turn.work_ends - anyio.current_time()) / 2)
+    engine, assignments = turn.engine.current, [_assignment(turn, name, order) for name in names]
+    errors: dict[str, Exception | None] = {}
+
+    async def run(assignment: Assignment) -> None:
+        errors[assignment.subagent.name] = await _run(turn, engine, assignment, order)
+
+    async with anyio.create_task_group() as group:
+        for assignment in assignments:
+            group.start_soon(run, assignment)
+    for error in errors.values():
+        if isinstance(error, StorageError):
+            raise error
+    results = []
+    for assignment in assignments:
+        failure = _in_words(errors.get(assignment.subagent.name))
+        results += [merge(assignment, concern, failure, runtime.replies) for concern in assignment.concerns]
+        turn.unrequested += assignment.unrequested()
+    return results
 
 
-@dataclass(slots=True)
-class Crew:
-    """One turn's use of the engine, with the offline one standing by."""
+def _assignment(turn: OpenTurn, name: str, order: WriteOrder) -> Assignment:
+    runtime, concerns = turn.runtime, [each for each in turn.to_work.values() if each.subagent == name]
+    subagent = runtime.subagents[name]
+    dispatcher = Dispatcher(turn.context, subagent.permissions, concerns, order)
+    return Assignment(subagent, concerns, dispatcher, runtime.policy, runtime.clock().date())
 
-    setup: Setup
-    context: Context
-    meter: Meter
-    deadline: float
-    fallback: str | None = None
-    strays: list[Action] = field(default_factory=list)
-    """Denied writes that belong to no concern."""
-    _storage_errors: list[StorageError] = field(default_factory=list)
 
-    @property
-    def engine(self) -> Engine:
-        return _OFFLINE if self.fallback else self.setup.engine
-
-    async def split(self, reading: Reading) -> Sequence[Part]:
-        """The customer's records load meanwhile, since the subagents will need them."""
-        async with anyio.create_task_group() as group:
-            group.start_soon(self._load_orders)
-            try:
-                parts = await self.engine.split(reading, self.meter)
-            except (EngineUnavailableError, ModelFailedError) as error:
-                self._fall_back(error)
-                parts = await _OFFLINE.split(reading, self.meter)
-        return parts
-
-    async def work(self, concerns: Sequence[Concern], consents: Sequence[Resumption]) -> list[Outcome]:
-        names = sorted({concern.subagent for concern in concerns})
-        order = WriteOrder(names, patience=(self.deadline - anyio.current_time()) / 2)
-        outcomes: list[Outcome] = []
-        async with anyio.create_task_group() as group:
-            for name in names:
-                subagent, own = self.setup.subagents[name], [each for each in concerns if each.subagent == name]
-                dispatcher = Dispatcher(self.context, subagent.grant, own, order)
-                assignment = Assignment(subagent, own, dispatcher, self.setup.policy, self.setup.clock().date())
-                agreed = [consent for consent in consents if consent.action.subagent == name]
-                group.start_soon(self._run, assignment, agreed, order, self.engine, outcomes)
-        if self._storage_errors:
-            raise self._storage_errors[0]
-        return outcomes
-
-    async def _run(
-        self,
-        assignment: Assignment,
-        consents: Sequence[Resumption],
-        order: WriteOrder,
-        engine: Engine,
-        outcomes: list[Outcome],
-    ) -> None:
-        name, failure = assignment.subagent.name, None
-        with self.setup.telemetry.subagent(name, self.context.conversation_id):
-            try:
-                with anyio.fail_at(self.deadline):
-                    await self._settle(assignment, consents, engine)
-            except Exception as error:
-                self.setup.telemetry.failure(error)
-                if isinstance(error, StorageError):
-                    self._storage_errors.append(error)
-                failure = (
-                    "it ran out of time"
-                    if isinstance(error, TimeoutError)
-                    else f"it failed with {type(error).__name__}"
-                )
-                logger.error("The %s subagent did not finish: %s", name, failure)
-                failure = str(error) if isinstance(error, StoppedError) else failure
-                if ("SubagentStop", "") in assignment.subagent.grant.hooks and not assignment.stopped:
-                    assignment.findings.clear()  # Its hooks never accepted them.
-            finally:
-                order.leave(name)
-        actions = (result.action for result in assignment.dispatcher.results if result.action)
-        self.strays.extend(action for action in actions if action.concern_id is None)
-        outcomes.extend(merge(assignment, concern, failure, self.setup.replies) for concern in assignment.concerns)
-
-    async def _settle(self, assignment: Assignment, consents: Sequence[Resumption], engine: Engine) -> None:
-        await assignment.start()
-        if consents:
-            await assignment.dispatcher.resume(consents)
+async def _run(turn: OpenTurn, engine: Engine, assignment: Assignment, order: WriteOrder) -> Exception | None:
+    name, telemetry = assignment.subagent.name, turn.runtime.telemetry
+    consents = [
+        each for each in turn.consents if each.action.subagent == name and each.action.concern_id in turn.to_work
+    ]
+    with telemetry.subagent(name, turn.conversation.id):
         try:
-            if assignment.unsettled():
-                await engine.work(assignment, self.meter)
-        except EngineUnavailableError as error:
-            self._fall_back(error)
-            await _OFFLINE.work(assignment, self.meter)
-        # Where no model ran there is nobody to send back, but the hooks still have their say.
-        while not assignment.stopped:
-            await assignment.hooks_objection()
+            with anyio.fail_at(turn.work_ends):
+                await _settle(turn, engine, assignment, consents)
+        except Exception as error:
+            telemetry.failure(error)
+            logger.error("The %s subagent did not finish: %s", name, type(error).__name__)
+            assignment.drop_unaccepted_findings()
+            return error
+        finally:
+            order.leave(name)
+    return None
 
-    async def _load_orders(self) -> None:
-        with suppress(Exception):  # A subagent that needs them hands its concerns off.
-            await self.context.records.orders()
 
-    def _fall_back(self, error: Exception) -> None:
-        logger.warning("Falling back to the offline engine: %s", error)
-        self.fallback = self.fallback or str(error)
+async def _settle(turn: OpenTurn, engine: Engine, assignment: Assignment, consents: Sequence[Resumption]) -> None:
+    await assignment.start()
+    if consents:
+        await assignment.dispatcher.resume(consents)
+    if assignment.unsettled():
+        await turn.engine.work(engine, assignment)
+    # Where no model ran there is nobody to send back, but the hooks still have their say.
+    while not assignment.stopped:
+        await assignment.hooks_objection()
+
+
+def _in_words(error: Exception | None) -> str | None:
+    if error is None:
+        return None
+    if isinstance(error, StoppedError):
+        return str(error)
+    return "it ran out of time" if isinstance(error, TimeoutError) else f"it failed with {type(error).__name__}"

@@ -2,86 +2,132 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...gates import Concern
-from ...handoff.build import Status
+from ...gates import Concern, lifecycle
 from ...ledger import WAITING, Action
-from ...subagents.answers import Notice
 from ...subagents.assignment import Assignment
-from ..conversation.outcome import Outcome
-from ..conversation.results import ending, waits_for
+from ...subagents.result import ConcernResult, Notice, Status
+from ...subagents.tools.account import ChangeDefaultAddress
+from ..conversation.results import Ending, ending, waits_for
 from ..replies.catalog import Replies
 from .referral import referral_for
 
 _MOST_PRESSING_FIRST: tuple[Status, ...] = ("handed_off", "needs_customer", "resolved", "declined")
+# A check that broke says nothing about the request, so someone else has to carry it out.
+_BROKEN_CHECKS = ("check_failed", "shop_unavailable", "hook")
 
 
-def merge(assignment: Assignment, concern: Concern, failure: str | None, replies: Replies) -> Outcome:
+def merge(assignment: Assignment, concern: Concern, failure: str | None, replies: Replies) -> ConcernResult:
     actions = _current([result.action for result in assignment.writes(concern) if result.action])
-    acted = [action for action in actions if action.status != "denied"]
-    endings = [ended for action in actions if not _is_overtaken(action, acted) and (ended := ending(action, replies))]
-    statuses, notices = [status for status, _ in endings], [notice for _, notice in endings]
-    notices += _reminders(assignment, acted)
+    endings = _endings(actions, replies)
+    result = _combined(assignment, concern, actions, endings)
+    unfinished = bool(failure) or _lacked_a_tool(assignment, concern, endings) or _ended_on_a_fault(result)
+    if result.status == "handed_off" or unfinished or assignment.escalation(concern):
+        return _handed_off(assignment, result, failure, replies, unfinished=unfinished)
+    asks = result.status == "needs_customer"
+    return result.but(waits_for=waits_for(actions) or ("answer" if asks else None))
 
-    finding = assignment.findings.get(concern.id)
-    if finding and not (acted and finding.by_model):
-        statuses.append(finding.status)
-        if finding.status == "needs_customer":
-            notices += finding.notices
-        elif not any(action.status == "executed" for action in acted):  # The write has outdated it.
-            notices[:0] = finding.notices
 
-    about = (*(action.order_id for action in actions if action.grounds), finding and finding.order_id)
-    concern = concern.model_copy(update={"order_id": next(filter(None, about), None)})
-    # A check that broke says nothing about the request, so someone else has to carry it out.
-    broke = any(
-        action.verdicts[0].cause in ("check_failed", "shop_unavailable", "hook")
-        for action in actions
-        if action.status == "denied"
-    )
-    uncorrected = any(
-        action.status == "denied" and not action.verdicts[0].ends and action.verdicts[0].cause != "with_a_person"
-        for action in actions[-1:]
-    )
-    # A finding or a first write may have been only the start of what the concern needed.
-    cut_short = failure or (assignment.ran_into("unknown_tool") and not endings and not (finding and finding.reported))
-    unfinished = broke or cut_short or (uncorrected and "needs_customer" not in statuses)
-    if not statuses or "handed_off" in statuses or unfinished or assignment.escalation(concern):
-        referral = referral_for(assignment, concern, actions, failure, replies)
-        # Each of these has to be decided, or done by another action, before the concern leaves the queue.
-        blocked = [each for each in actions if each.needs_person and (unfinished or each.status != "denied")]
-        referral = referral.model_copy(update={"action_ids": tuple(each.id for each in blocked)})
-        if not notices and assignment.ran_into("shop_unavailable"):
-            notices = [Notice("handoff.shop_down")]
-        return Outcome(concern, "handed_off", notices, actions, referral, waits_for(actions))
-    status = min(statuses, key=_MOST_PRESSING_FIRST.index)
-    waiting = waits_for(actions) or ("answer" if status == "needs_customer" else None)
-    return Outcome(concern, status, notices, actions, waits_for=waiting)
+def is_held_by_a_broken_check(action: Action) -> bool:
+    return action.status == "denied" and action.verdict.cause in _BROKEN_CHECKS
 
 
 def _current(actions: Sequence[Action]) -> list[Action]:
     """As the ledger now has them: a waiting action that was proposed again has been replaced."""
     return [
-        action.withdrawn("superseded", "Proposed again.", action.updated_at)
+        lifecycle.withdrawn(action, "superseded", "Proposed again.", action.updated_at)
         if action.status in WAITING and any(x.status != "denied" and x.repeats(action) for x in actions[position:])
         else action
         for position, action in enumerate(actions)
     ]
 
 
-def _is_overtaken(action: Action, acted: Sequence[Action]) -> bool:
-    """The customer need not hear of an attempt that the model went on to put right."""
-    asks = action.verdicts[0].ends == "needs_customer"
+def _endings(actions: Sequence[Action], replies: Replies) -> list[Ending]:
+    return [ended for action in actions if not _was_put_right(action, actions) and (ended := ending(action, replies))]
+
+
+def _was_put_right(action: Action, actions: Sequence[Action]) -> bool:
+    """The customer need not hear of an attempt that the model went on to correct."""
+    asks, acted = action.verdict.ends == "needs_customer", (each for each in actions if each.status != "denied")
     return action.status == "denied" and any(
         set(other.grounds) == set(action.grounds) or (asks and other.tool == action.tool) for other in acted
     )
 
 
-def _reminders(assignment: Assignment, acted: Sequence[Action]) -> Iterator[Notice]:
+def _combined(
+    assignment: Assignment, concern: Concern, actions: Sequence[Action], endings: Sequence[Ending]
+) -> ConcernResult:
+    """The writes and the subagent's finding together. With neither, it is handed off."""
+    statuses, notices = [status for status, _ in endings], [notice for _, notice in endings]
+    notices += _reminders(assignment, actions)
+    if finding := _standing_finding(assignment, concern, actions):
+        statuses.append(finding.status)
+        notices = _with_finding(notices, finding, actions)
+    found = assignment.findings.get(concern.id)
+    orders = (*(action.order_id for action in actions if action.grounds), found and found.concern.order_id)
+    return ConcernResult(
+        concern=concern.model_copy(update={"order_id": next(filter(None, orders), None)}),
+        status=min(statuses, key=_MOST_PRESSING_FIRST.index, default="handed_off"),
+        notices=tuple(notices),
+        actions=tuple(actions),
+    )
+
+
+def _standing_finding(assignment: Assignment, concern: Concern, actions: Sequence[Action]) -> ConcernResult | None:
+    """A model's own words count only where no write speaks for the concern."""
+    finding = assignment.findings.get(concern.id)
+    by_model = finding is not None and any(notice.template == "worded" for notice in finding.notices)
+    return None if by_model and any(action.status != "denied" for action in actions) else finding
+
+
+def _with_finding(notices: list[Notice], finding: ConcernResult, actions: Sequence[Action]) -> list[Notice]:
+    if finding.status == "needs_customer":
+        return [*notices, *finding.notices]
+    outdated = any(action.status == "executed" for action in actions)
+    return notices if outdated else [*finding.notices, *notices]
+
+
+def _lacked_a_tool(assignment: Assignment, concern: Concern, endings: Sequence[Ending]) -> bool:
+    """A finding may have been only the start of what the concern needed."""
+    reported = concern.id in assignment.reported and concern.id in assignment.findings
+    return assignment.ran_into("unknown_tool") and not endings and not reported
+
+
+def _ended_on_a_fault(result: ConcernResult) -> bool:
+    if any(map(is_held_by_a_broken_check, result.actions)):
+        return True
+    if not result.actions or result.status == "needs_customer":
+        return False
+    last = result.actions[-1]
+    return last.status == "denied" and not last.verdict.ends and last.verdict.cause != "with_a_person"
+
+
+def _handed_off(
+    assignment: Assignment, result: ConcernResult, failure: str | None, replies: Replies, *, unfinished: bool
+) -> ConcernResult:
+    referral = referral_for(assignment, result.concern, result.actions, failure, replies)
+    # Each of these has to be decided, or done by another action, before the concern leaves the queue.
+    blocking = tuple(
+        each.id for each in result.actions if each.needs_person and (unfinished or each.status != "denied")
+    )
+    shop_down = (Notice("handoff.shop_down"),) if assignment.ran_into("shop_unavailable") else ()
+    return result.but(
+        status="handed_off",
+        notices=result.notices or shop_down,
+        referral=referral.model_copy(update={"action_ids": blocking}),
+        waits_for=waits_for(result.actions),
+    )
+
+
+def _reminders(assignment: Assignment, actions: Sequence[Action]) -> Iterator[Notice]:
     """Someone who has moved would be surprised by a parcel going to the old address."""
-    for action in acted:
-        if action.tool == "change_default_address" and action.status == "executed":
-            touched = {result.action.order_id for result in assignment.dispatcher.results if result.action}
-            for order in assignment.orders.values():
-                old = str(order.address or "")
-                if order.status == "pending" and order.id not in touched and old not in ("", action.facts["address"]):
-                    yield Notice("status.old_address", {"order": order.name, "address": old})
+    writes = [result for result in assignment.dispatcher.results if result.action]
+    touched = {result.action.order_id for result in writes if result.action}
+    moves = (each.action for each in writes if isinstance(each.tool, ChangeDefaultAddress) and each.action in actions)
+    for address in (action.facts["address"] for action in moves if action and action.status == "executed"):
+        for order in assignment.orders.values():
+            if (
+                order.status == "pending"
+                and order.id not in touched
+                and (old := str(order.address or "")) not in ("", address)
+            ):
+                yield Notice("status.old_address", {"order": order.name, "address": old})

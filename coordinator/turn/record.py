@@ -5,17 +5,25 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from ...handoff import Handoff
-from ...handoff.build import Status
 from ...ledger import Action
+from ...subagents.result import ConcernResult, Status
 
 
-class ConcernResult(BaseModel, frozen=True):
+class ConcernSummary(BaseModel, frozen=True):
+    """What a host sees of a concern's result."""
+
     id: str
     kind: str
     subagent: str
     status: Status
     order_id: str | None
     quote: str
+
+    @classmethod
+    def of(cls, result: ConcernResult) -> "ConcernSummary":
+        concern = result.concern
+        ids = {"id": concern.id, "kind": concern.kind, "subagent": concern.subagent}
+        return cls(**ids, status=result.status, order_id=concern.order_id, quote=" ".join(concern.quotes))
 
 
 class Usage(BaseModel, frozen=True):
@@ -39,7 +47,7 @@ class Turn(BaseModel, frozen=True):
     draft: str | None
     """In shadow mode, what the reply would have been."""
     taken_by: str | None
-    concerns: tuple[ConcernResult, ...]
+    concerns: tuple[ConcernSummary, ...]
     actions: tuple[Action, ...]
     """The writes that this turn proposed or advanced, denied ones too."""
     handoff: Handoff | None

@@ -1,69 +1,112 @@
 """What a person is told about a concern that a subagent could not settle. A model's words count only if the records bear them out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ...gates import Concern
-from ...handoff import Referral
 from ...handoff.diagnosis import action_diagnosis, order_diagnosis, order_evidence
 from ...ledger import LIVE, Action
 from ...shop import Money, Order
 from ...subagents.assignment import Assignment
+from ...subagents.result import Referral
 from ...subagents.wording import as_prose, objection, unsupported
 from ..replies.catalog import Replies
+
+Diagnosis = tuple[str, str]
+"""A cause, and what to do about it."""
+
+_ORDERS_WHEN_NONE_IS_NAMED = 3
 
 
 def referral_for(
     assignment: Assignment, concern: Concern, actions: Sequence[Action], failure: str | None, replies: Replies
 ) -> Referral:
-    known = assignment.dispatcher.orders_seen
-    named = known.keys() & {concern.order_id or "", *(action.order_id or "" for action in actions)}
-    mentioned = [order for order in known.values() if _is_mentioned(order, concern)]
-    orders = [known[each] for each in sorted(named)] or mentioned or list(known.values())[:3]
-    causes = [order_diagnosis(order) for order in orders if named or mentioned]
-    advice, summary = [], ""
-    for action in actions:
-        if action.needs_person and action.status != "denied":
-            cause, recommendation = action_diagnosis(action, replies.describe(action))
-            causes.append(cause)
-            advice.append(recommendation)
-    if escalation := assignment.escalation(concern):
-        records = "\n".join((assignment.records, as_prose(concern.messages)))
-        if not objection(escalation.conversation_summary, records, assignment.policy):
-            summary = escalation.conversation_summary
-        causes.append("" if unsupported(escalation.root_cause, records) else escalation.root_cause)
-        advice.append("" if unsupported(escalation.recommended_action, records) else escalation.recommended_action)
-    if not any(advice) and assignment.ran_into("shop_unavailable"):
-        causes.append("The shop's systems failed or did not answer, so its records could not be read.")
-        advice.append("Once they are back, check the records and carry out the request by hand.")
-    elif not any(advice) and not failure and assignment.ran_into("unknown_tool"):
-        causes.append("casework has no tool for this in this shop.")
-        advice.append("Carry out the request by hand.")
-    elif not any(advice):
-        stop = f"The {concern.subagent} subagent could not settle this" + (
-            f": {failure.rstrip('.')}." if failure else "."
-        )
-        denials = (action.verdicts[0] for action in actions[-1:] if action.status == "denied")
-        causes += [stop, *(f"Its last attempt was denied by `{each.gate}`: {each.reason}" for each in denials)]
-        begun = any(action.status in LIVE for action in actions)
-        advice.append(f"Check the evidence and carry out {'what is left of ' * begun}the request by hand.")
-    # Money that the records show as owed, and that a check kept back.
-    amount = next(
-        (each.amount for each in actions[-1:] if each.status == "denied" and each.amount == each.eligible), None
-    )
-    amount = next((each.unpaid for each in actions if each.unpaid), amount)
-    asked = concern.amount or (escalation.refund_amount if escalation else None)
-    if asked and orders and not any(action.amount for action in actions if action.status != "denied"):
-        amount = Money.at_least(asked, orders[0].currency)
-        amount = amount if concern.amount or not unsupported(str(amount), assignment.records) else None
+    meant = _orders_meant(assignment, concern, actions)
+    orders = meant or list(assignment.dispatcher.orders_seen.values())[:_ORDERS_WHEN_NONE_IS_NAMED]
+    held = (action for action in actions if action.needs_person and action.status != "denied")
+    diagnoses = [
+        *(action_diagnosis(action, replies.describe(action)) for action in held),
+        _by_model(assignment, concern),
+    ]
+    if not any(advice for _, advice in diagnoses):
+        diagnoses.append(_why_it_stopped(assignment, actions, failure))
     return Referral(
-        cause=" ".join(filter(None, causes)),
-        recommendation=" ".join(filter(None, advice)),
-        summary=summary,
-        amount=amount,
-        evidence=tuple(fact for order in orders for fact in order_evidence(order)),
+        cause=_joined((*map(order_diagnosis, meant), *(cause for cause, _ in diagnoses))),
+        recommendation=_joined(advice for _, advice in diagnoses),
+        summary=_summary(assignment, concern),
+        amount=_asked_for(assignment, concern, actions, orders) or _owed(actions),
+        evidence=_evidence(orders),
     )
 
 
-def _is_mentioned(order: Order, concern: Concern) -> bool:
+def _orders_meant(assignment: Assignment, concern: Concern, actions: Sequence[Action]) -> list[Order]:
+    known = assignment.dispatcher.orders_seen
+    if named := known.keys() & {concern.order_id or "", *(action.order_id or "" for action in actions)}:
+        return [known[each] for each in sorted(named)]
     said = " ".join(concern.quotes).casefold()
+    return [order for order in known.values() if _is_mentioned(order, said)]
+
+
+def _is_mentioned(order: Order, said: str) -> bool:
     return order.name.casefold() in said or any(line.name.casefold() in said for line in order.lines)
+
+
+def _by_model(assignment: Assignment, concern: Concern) -> Diagnosis:
+    if (escalation := assignment.escalation(concern)) is None:
+        return "", ""
+    records = _known_to_model(assignment, concern)
+    cause, advice = (
+        "" if unsupported(text, records) else text for text in (escalation.root_cause, escalation.recommended_action)
+    )
+    return cause, advice
+
+
+def _summary(assignment: Assignment, concern: Concern) -> str:
+    if (escalation := assignment.escalation(concern)) is None:
+        return ""
+    summary = escalation.conversation_summary
+    return "" if objection(summary, _known_to_model(assignment, concern), assignment.policy) else summary
+
+
+def _known_to_model(assignment: Assignment, concern: Concern) -> str:
+    return "\n".join((assignment.records, as_prose(concern.messages)))
+
+
+def _why_it_stopped(assignment: Assignment, actions: Sequence[Action], failure: str | None) -> Diagnosis:
+    if assignment.ran_into("shop_unavailable"):
+        cause = "The shop's systems failed or did not answer, so its records could not be read."
+        return cause, "Once they are back, check the records and carry out the request by hand."
+    if not failure and assignment.ran_into("unknown_tool"):
+        return "casework has no tool for this in this shop.", "Carry out the request by hand."
+    cause = f"The {assignment.subagent.name} subagent could not settle this" + (
+        f": {failure.rstrip('.')}." if failure else "."
+    )
+    if actions and (last := actions[-1]).status == "denied":
+        cause += f" Its last attempt was denied by `{last.verdict.gate}`: {last.verdict.reason}"
+    what = "what is left of the request" if any(action.status in LIVE for action in actions) else "the request"
+    return cause, f"Check the evidence and carry out {what} by hand."
+
+
+def _asked_for(
+    assignment: Assignment, concern: Concern, actions: Sequence[Action], orders: Sequence[Order]
+) -> Money | None:
+    """The sum that the customer named, unless an action already carries one. A model's counts only if it is on record."""
+    escalation = assignment.escalation(concern)
+    asked = concern.amount or (escalation.refund_amount if escalation else None)
+    if not (asked and orders) or any(action.amount for action in actions if action.status != "denied"):
+        return None
+    amount = Money.at_least(asked, orders[0].currency)
+    return amount if concern.amount or not unsupported(str(amount), assignment.records) else None
+
+
+def _owed(actions: Sequence[Action]) -> Money | None:
+    """Money that the provider did not pay, or that the records show as owed and a check kept back."""
+    kept_back = (each.amount for each in actions[-1:] if each.status == "denied" and each.amount == each.eligible)
+    return next((each.unpaid for each in actions if each.unpaid), None) or next(kept_back, None)
+
+
+def _evidence(orders: Sequence[Order]) -> tuple[str, ...]:
+    return tuple(fact for order in orders for fact in order_evidence(order))
+
+
+def _joined(sentences: Iterable[str]) -> str:
+    return " ".join(filter(None, sentences))

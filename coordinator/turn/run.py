@@ -1,46 +1,71 @@
-"""Takes one message from arrival to its stored turn."""
+"""One turn, from the message's arrival to its stored reply."""
 
-import anyio
+from functools import partial
 
 from ...gates import Records
-from ...ledger import Books
-from ..background.payouts import recheck_missed_failures
-from ..conversation.conversation import Busy, when_free
-from ..inputs import InputError
-from ..runtime import Setup
-from .admit import Message, Session
-from .read import OneTurn
+from ...subagents.result import ConcernResult, Notice
+from ..conversation import mail
+from ..conversation.identity import claimed_email, wants_new_code
+from ..conversation.results import needs_code
+from ..runtime import Runtime
+from .admit import admit
+from .fan_out import fan_out
+from .open_turn import Message, OpenTurn
+from .read import read_message
 from .record import Turn
+from .reply import store_reply
+
+MAX_QUESTIONS = 3
 
 
-async def take_turn(setup: Setup, message: Message) -> Turn:
-    started = anyio.current_time()
-    records: Records | None = setup.records(message.given[0] if message.given else None)
-    if message.given and not message.recovered and records and await _is_unknown(records):
-        raise InputError(f"the shop has no customer {message.given[0]}")
-    left = setup.deadline - (anyio.current_time() - started)
-
-    def admit(books: Books) -> Session | Turn | Busy:
-        nonlocal records
-        if isinstance(admitted := Session.open(books, setup, message), Busy):
-            records = None  # The turn ahead may change them.
-        return admitted
-
-    session: Session | Turn = await when_free(setup, admit, through=setup.door)
-    if isinstance(session, Turn):
-        return session
-    if records is None or records.customer_id != session.identity.customer_id:
-        records = setup.records(session.identity.customer_id)
-    async with session.hold.kept():
-        turn = await OneTurn(setup, session, records, left).run()
-    for concern in turn.concerns:
-        setup.telemetry.outcome(concern.kind, concern.status)
-    await recheck_missed_failures(setup, records.orders_seen.values())
-    return turn
+async def take_turn(runtime: Runtime, message: Message) -> tuple[Turn, Records | None]:
+    """Also gives the records that it read, unless the message had been answered before."""
+    turn = await admit(runtime, message)
+    if isinstance(turn, Turn):
+        return turn, None
+    async with turn.conversation.lease.renewed():
+        if cause := turn.left_to_person:
+            turn.hand_off_unread(cause)
+        else:
+            await read_message(turn)
+            await (_work(turn) if turn.verified else _ask_for_proof(turn))
+        answered = await turn.conversation.finish(partial(store_reply, turn))
+    for concern in answered.concerns:
+        runtime.telemetry.outcome(concern.kind, concern.status)
+    return answered, turn.context.records
 
 
-async def _is_unknown(records: Records) -> bool:
-    try:
-        return await records.customer() is None
-    except Exception:  # A shop that is down is not the caller's mistake: the turn goes on to a handoff.
-        return False
+async def _work(turn: OpenTurn) -> None:
+    for result in await fan_out(turn):
+        turn.end(_unless_asked_enough(turn, result))
+    actions = [action for result in turn.results.values() for action in result.actions]
+    await mail.notify_of_changes(turn.runtime, turn.context, actions)
+    anew = wants_new_code(turn.identity.text)
+    if sent := await mail.ask_for_change_code(turn.conversation, turn.context, actions, anew=anew):
+        turn.closing.append(sent)
+    elif any(map(needs_code, actions)) and not turn.identity.code:
+        turn.closing.append(Notice("identity.remind"))
+
+
+def _unless_asked_enough(turn: OpenTurn, result: ConcernResult) -> ConcernResult:
+    waiting = turn.waiting.get(result.concern.id)
+    if result.waits_for == "answer" and waiting and waiting.times_asked >= MAX_QUESTIONS:
+        cause = f"{MAX_QUESTIONS} questions did not make the request clear. The last was: {waiting.concern.asked}"
+        return ConcernResult.handed_off(result.concern, cause).but(actions=result.actions)
+    return result
+
+
+async def _ask_for_proof(turn: OpenTurn) -> None:
+    conversation, text = turn.conversation, turn.identity.text
+    previous = conversation.state.claim
+    if email := claimed_email(text):
+        conversation.note_claim(email)
+    answered = any(result.status != "declined" for result in turn.results.values())
+    wants_proof = not answered and (email or (previous and wants_new_code(text)))
+    # The owner's proof has run out with a question open, so their answer has to wait for a new one.
+    lapsed = conversation.state.waiting and not turn.results and not turn.opening
+    for concern in turn.to_work.values():
+        turn.end(ConcernResult(concern=concern, status="needs_customer", waits_for="identity"))
+    if (turn.to_work or lapsed or wants_proof) and not turn.identity.code:
+        anew = conversation.state.claim != previous or wants_new_code(text)
+        turn.closing.append(await mail.ask_for_proof(conversation, anew=anew))

@@ -2,27 +2,45 @@
 
 import secrets
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
-from ...ledger import Verdict
-from ..context import Context, Grant
+from ...ledger import Arguments, Verdict
+from ..context import Context, Permissions
 from ..proposal import Proposal
 from ..rules.core import broken, named
 from .protocol import Answer, Event, HookError
 
 
-class HostHooks:
-    def __init__(self, context: Context, grant: Grant) -> None:
-        self._context, self._grant = context, grant
-        self._agent_id = f"{grant.subagent}-{secrets.token_hex(6)}"
+@dataclass(slots=True)
+class HookCall:
+    """One tool call, as its hooks see it."""
+
+    tool: str
+    arguments: Arguments
+    context: list[str] = field(default_factory=list)
+    """What PreToolUse hooks have added for the model."""
+    use_id: str = field(default_factory=lambda: f"use_{secrets.token_hex(8)}")
+
+    @property
+    def fields(self) -> dict[str, object]:
+        return {"tool_name": self.tool, "tool_input": self.arguments, "tool_use_id": self.use_id}
+
+
+class HookRunner:
+    def __init__(self, context: Context, permissions: Permissions) -> None:
+        self._context, self._permissions = context, permissions
+        self._agent_id = f"{permissions.subagent}-{secrets.token_hex(6)}"
 
     def watch(self, tool: str) -> bool:
-        return ("PreToolUse", tool) in self._grant.hooks or tool in self._grant.host_gates
+        return ("PreToolUse", tool) in self._permissions.hooks or tool in self._permissions.host_gates
 
     async def refusal_to_start(self, description: str) -> Verdict | None:
-        call = {"tool_name": "Agent", "tool_input": {"subagent_type": self._grant.subagent, "description": description}}
+        call = {
+            "tool_name": "Agent",
+            "tool_input": {"subagent_type": self._permissions.subagent, "description": description},
+        }
         verdicts = self._recorded("Agent", await self._fire("PreToolUse", "Agent", call))
         return next((verdict for verdict in verdicts if verdict.decision != "allow"), None)
 
@@ -41,37 +59,43 @@ class HostHooks:
                 return verdict.model_copy(update={"reason": answer.context})
         return None
 
-    async def before(self, call: Mapping[str, Any], proposal: Proposal | None) -> tuple[list[Verdict], list[str]]:
-        """The verdicts of the host's gates and PreToolUse hooks, and the context that they add."""
+    async def before(self, call: HookCall, proposal: Proposal | None) -> list[Verdict]:
+        """The verdicts of the host's gates and PreToolUse hooks."""
         verdicts = []
-        for gate in self._grant.host_gates.get(call["tool_name"], ()) if proposal else ():
+        for gate in self._permissions.host_gates.get(call.tool, ()) if proposal else ():
             try:
                 verdicts.append(named(gate.name, await gate.run(proposal)))
             except HookError as error:
                 verdicts.append(broken(gate.name, str(error)))
-        answers = await self._fire("PreToolUse", call["tool_name"], call)
-        return verdicts + [each.verdict for each in answers], [each.context for each in answers if each.context]
+        amount = proposal.effect.amount if proposal else None
+        money = {"amount": float(amount.decimal), "currency": amount.currency} if amount else {}
+        answers = await self._fire("PreToolUse", call.tool, {**call.fields, **money})
+        call.context = [each.context for each in answers if each.context]
+        return verdicts + [each.verdict for each in answers]
 
-    async def after(self, call: Mapping[str, Any], output: JsonValue, context: list[str]) -> JsonValue | Verdict:
+    async def after(self, call: HookCall, output: JsonValue) -> JsonValue | Verdict:
         """The result as the hooks leave it, or the verdict that withholds it."""
-        for hook in self._grant.hooks.get(("PostToolUse", call["tool_name"]), ()):
-            answer = await hook.ask("PostToolUse", {**self._common, **call, "tool_response": output})
+        context = call.context
+        for hook in self._permissions.hooks.get(("PostToolUse", call.tool), ()):
+            answer = await hook.ask("PostToolUse", {**self._common, **call.fields, "tool_response": output})
             if answer.verdict.decision != "allow":
-                return self._recorded(call["tool_name"], [answer])[0]
+                return self._recorded(call.tool, [answer])[0]
             output, context = output if answer.output is None else answer.output, [*context, answer.context]
         return {"result": output, "context": list(filter(None, context))} if any(context) else output
 
     @property
-    def _common(self) -> dict[str, Any]:
+    def _common(self) -> dict[str, object]:
         return {
             "session_id": self._context.conversation_id,
             "agent_id": self._agent_id,
-            "agent_type": self._grant.subagent,
+            "agent_type": self._permissions.subagent,
             "customer_id": self._context.records.customer_id,
         }
 
-    async def _fire(self, event: Event, tool: str, fields: Mapping[str, Any]) -> list[Answer]:
-        return [await hook.ask(event, {**self._common, **fields}) for hook in self._grant.hooks.get((event, tool), ())]
+    async def _fire(self, event: Event, tool: str, fields: Mapping[str, object]) -> list[Answer]:
+        return [
+            await hook.ask(event, {**self._common, **fields}) for hook in self._permissions.hooks.get((event, tool), ())
+        ]
 
     def _recorded(self, subject: str, answers: list[Answer]) -> list[Verdict]:
         for verdict in (verdicts := [answer.verdict for answer in answers]):

@@ -4,9 +4,10 @@ import logging
 from collections.abc import Iterable
 from functools import cache
 
-from ...ledger import Verdict
+from ...ledger import Action, Verdict
 from ...shop import Order
-from ..proposal import ALLOW, Concern, Gate, Proposal
+from ..proposal import ALLOW, Concern, Evidence, Gate, Proposal
+from ..records import is_typed
 from .destination import destination
 
 logger = logging.getLogger("casework")
@@ -62,7 +63,7 @@ def ownership(
         return Verdict(decision="deny", gate="ownership", cause="other_customer", reason=reason)
     if order_id is not None and (order is None or order.customer_id != verified_id):
         # The customer hears of it only if the number was theirs, not the model's.
-        typed = any(order_id and order_id in message for concern in said for message in concern.messages)
+        typed = order_id and is_typed(order_id, [message for concern in said for message in concern.messages])
         return Verdict(
             decision="deny",
             gate="ownership",
@@ -77,31 +78,27 @@ def ownership(
 def once(proposal: Proposal) -> Verdict:
     evidence, effect = proposal.evidence, proposal.effect
     holders = evidence.holding(*effect.grounds)
-    if effect.sets:
-        # What the ledger knows to be newer than the shop's record overrules that record.
-        newest = [action for action in holders if evidence.is_news(action)][-1:]
-        holders = [action for action in newest if action.arguments == proposal.arguments]
-        already = bool(holders) if newest else effect.already
-    else:
-        already = bool(holders) or effect.already
-    if not already:
-        return ALLOW
+    if not effect.sets:
+        return _repeat_of(holders[-1] if holders else None, evidence) if holders or effect.already else ALLOW
+    # What the ledger knows to be newer than the shop's record overrules that record.
+    if news := [action for action in holders if evidence.is_news(action)]:
+        return _repeat_of(news[-1], evidence) if news[-1].arguments == proposal.arguments else ALLOW
+    return _repeat_of(None, evidence) if effect.already else ALLOW
 
-    earlier = holders[-1] if holders else None
+
+def _repeat_of(earlier: Action | None, evidence: Evidence) -> Verdict:
+    done = "This was already done. Do not repeat it; the customer will be told."
+    if earlier is None:
+        return Verdict(decision="deny", cause="already", reason=done, ends="resolved")
     failed = evidence.order.failed_refunds if evidence.order else ()
-    if earlier and not earlier.done_by and (earlier.payout == "failed" or any(map(earlier.made, failed))):
+    if not earlier.done_by and (earlier.payout == "failed" or any(map(earlier.made, failed))):
         reason = "This was done, but the provider has failed its refund. Call escalate_to_human."
         return Verdict(decision="deny", cause="refund_failed", reason=reason)
-    if earlier and (earlier.status != "executed" or earlier.payout in ("pending", "overdue")):
+    if earlier.status != "executed" or earlier.payout in ("pending", "overdue"):
         reason = "This is already under way. Do not repeat it; the customer will be told."
         return Verdict(decision="deny", cause="under_way", reason=reason, ends="resolved")
-    return Verdict(
-        decision="deny",
-        cause="already",
-        reason="This was already done. Do not repeat it; the customer will be told.",
-        ends="resolved",
-        facts={**earlier.facts, "tool": earlier.tool} if earlier else {},
-    )
+    facts = {**earlier.facts, "tool": earlier.tool}
+    return Verdict(decision="deny", cause="already", reason=done, ends="resolved", facts=facts)
 
 
 def captured(proposal: Proposal) -> Verdict:
@@ -128,6 +125,12 @@ CORE_GATES: dict[str, Gate] = {"once": once, "captured": captured}
 def doubts(proposal: Proposal) -> list[Verdict]:
     """They bind every subagent too, but a person or the customer can answer them."""
     effect, verdicts = proposal.effect, _payments(proposal)
+    if not effect.already and (unsettled := _unsettled_change(proposal)):
+        reason = f"It is not known whether {unsettled.id} went through, and this sum depends on it."
+        verdicts.append(Verdict(decision="escalate", gate="payments", cause="order_unsettled", reason=reason))
+    if effect.is_rest:
+        reason = "Only a part of this refund was paid. Approve the rest, or reject it to write it off."
+        verdicts.append(Verdict(decision="escalate", gate="payments", cause="rest_of_refund", reason=reason))
     if effect.doubt:
         verdicts.append(Verdict(decision="escalate", gate="payments", cause="sum_in_doubt", reason=effect.doubt))
     if effect.needs_yes and not proposal.consent:
@@ -143,7 +146,20 @@ def _payments(proposal: Proposal) -> list[Verdict]:
     if order and order.failed_refunds and (effect.amount or effect.charged) and not effect.already:
         reason = "An earlier refund on this order failed, and may have been made good another way."
         return [Verdict(decision="escalate", gate="payments", cause="refund_failed", reason=reason)]
-    if order and order.payment_doubt and proposal.tool == "cancel_order" and not effect.already:
+    if order and order.payment_doubt and effect.ends_order and not effect.already:
         reason = f"Cancelling could leave the customer's money unreturned: {order.payment_doubt}."
         return [Verdict(decision="escalate", gate="payments", cause="payment_doubt", reason=reason)]
     return []
+
+
+def _unsettled_change(proposal: Proposal) -> Action | None:
+    """A refund of unknown outcome is simply counted as paid. That will not do beside a change to what the order costs."""
+    evidence, effect = proposal.evidence, proposal.effect
+    if not (evidence.order and (effect.amount or effect.charged)):
+        return None
+    for action in evidence.live:
+        reprices = effect.charged is not None or action.charged is not None
+        is_open = action.order_id == evidence.order.id and action.status != "executed"
+        if is_open and reprices and (action.amount or action.charged):
+            return action
+    return None

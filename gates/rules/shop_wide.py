@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...ledger import Books, Verdict
+from ...ledger import Transaction, Verdict
 from ...shop import Money
 from ..proposal import Proposal
 from ..resumption import Resumption
@@ -13,14 +13,14 @@ TAKEN_OVER = Verdict(
 
 
 def within_daily_cap(
-    books: Books, caps: Sequence[Money], proposal: Proposal, resumed: Resumption | None
+    tx: Transaction, caps: Sequence[Money], proposal: Proposal, resumed: Resumption | None
 ) -> list[Verdict]:
     if not caps or not (amount := proposal.effect.amount):
         return []
     reason = f"The shop has a daily cap, and none in {amount.currency}."
     if (cap := next((each for each in caps if each.currency == amount.currency), None)) is not None:
-        books.lock("shop", "daily cap")
-        paid = books.paid_today(cap.currency, proposal.evidence.now, besides=resumed.action.id if resumed else "")
+        tx.locks.take("shop", "daily cap")
+        paid = tx.actions.paid_today(cap.currency, proposal.evidence.now, besides=resumed.action.id if resumed else "")
         if paid + amount <= cap:
             return [Verdict(decision="allow", gate="daily_cap")]
         reason = f"{amount} does not fit the shop's daily cap of {cap}, of which {paid} is used."

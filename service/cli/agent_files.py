@@ -10,7 +10,7 @@ import click
 from pydantic import BaseModel
 
 from ...coordinator.replies.catalog import DEFAULTS, Replies
-from ...gates.context import Grant
+from ...gates.context import Permissions
 from ...gates.proposal import Gate
 from ...gates.rules.core import CORE_GATES
 from ...gates.terms import RefundTerms
@@ -40,7 +40,7 @@ def check_files(directory: Path | None, app: str | None, *, as_json: bool) -> No
         return
     for subagent in subagents:
         _print_subagent(subagent)
-    _print_terms(subagents[0].grant.terms)  # Every subagent has the same.
+    _print_terms(subagents[0].permissions.terms)  # Every subagent has the same.
     click.secho("The files are valid.", fg="green")
 
 
@@ -58,24 +58,24 @@ def _load(directory: Path | None, app: str | None) -> Sequence[Subagent]:
 
 
 def _as_json(subagent: Subagent) -> dict[str, object]:
-    grant = subagent.grant
+    permissions = subagent.permissions
     return {
         "name": subagent.name,
         "concerns": list(subagent.concerns),
-        "tools": {tool: _checks(grant, tool) for tool in grant.tools},
+        "tools": {tool: _checks(permissions, tool) for tool in permissions.tools},
         "refunds": {
-            "shipping": grant.terms.shipping,
-            "restocking_fee_percent": float(grant.terms.restocking_fee_percent),
+            "shipping": permissions.terms.shipping,
+            "restocking_fee_percent": float(permissions.terms.restocking_fee_percent),
         },
     }
 
 
 def _print_subagent(subagent: Subagent) -> None:
-    grant = subagent.grant
+    permissions = subagent.permissions
     click.echo(f"{click.style(subagent.name, bold=True)} takes {', '.join(subagent.concerns)}")
-    for tool in grant.tools:
-        click.echo(f"  {tool:24}{', '.join(_checks(grant, tool))}")
-    for (event, tool), hooks in grant.hooks.items():
+    for tool in permissions.tools:
+        click.echo(f"  {tool:24}{', '.join(_checks(permissions, tool))}")
+    for (event, tool), hooks in permissions.hooks.items():
         if tool in ("", "Agent"):
             click.echo(f"  {tool or event:24}{', '.join(hook.name for hook in hooks)}")
 
@@ -86,18 +86,18 @@ def _print_terms(terms: RefundTerms) -> None:
     click.echo(f"  {'restocking_fee_percent':24}{terms.restocking_fee_percent}")
 
 
-def _checks(grant: Grant, name: str) -> list[str]:
+def _checks(permissions: Permissions, name: str) -> list[str]:
     """Everything that a call to this tool has to pass."""
-    tool = grant.tools[name]
+    tool = permissions.tools[name]
     checks = ["identity", "ownership"] if getattr(tool, "needs_identity", True) else ["ownership"]
-    if name in grant.gates:
+    if name in permissions.gates:
         checks += CORE_GATES
     if getattr(tool, "moves_money", False):
         checks.append("payments")
-    checks += [_with_options(*gate) for gate in grant.gates.get(name, ())]
-    checks += [gate.name for gate in grant.host_gates.get(name, ())]
-    checks += [hook.name for hook in grant.hooks.get(("PreToolUse", name), ())]
-    checks += [f"then {hook.name}" for hook in grant.hooks.get(("PostToolUse", name), ())]
+    checks += [_with_options(*gate) for gate in permissions.gates.get(name, ())]
+    checks += [gate.name for gate in permissions.host_gates.get(name, ())]
+    checks += [hook.name for hook in permissions.hooks.get(("PreToolUse", name), ())]
+    checks += [f"then {hook.name}" for hook in permissions.hooks.get(("PostToolUse", name), ())]
     return checks
 
 

@@ -8,7 +8,8 @@ from typing import Any
 import click
 from pydantic_core import to_json
 
-from ...ledger import Action, Books, Ledger
+from ...ledger import Action, Ledger, Transaction
+from ...ledger.tables.actions import ActionRow
 from .wiring import chosen_options
 
 
@@ -17,15 +18,19 @@ async def list_actions(*, conversation: str | None, as_json: bool, **options: An
     header, after = ("when (UTC)", "customer", "tool", "order", "amount", "status", "reference or rule"), 0
     with closing(Ledger(chosen_options(**options)["database"])) as ledger:
         await ledger.open()
-        while page := await ledger.read(partial(Books.action_page, after=after, conversation_id=conversation)):
-            actions = [action for _, action in page]
+        while page := await ledger.read(partial(_page, after, conversation)):
+            actions = [row.action for row in page]
             if as_json:
                 click.echo((b"," if after else b"[") + to_json(actions, indent=2)[1:-2], nl=False)
             else:
                 print_table(header, [*map(_row, actions)], "")
-            after = page[-1][0]
+            after = page[-1].number
     if as_json or not after:
         click.echo("\n]" if after else "[]" if as_json else "No actions yet.")
+
+
+def _page(after: int, conversation_id: str | None, tx: Transaction) -> list[ActionRow]:
+    return tx.actions.page(after, conversation_id=conversation_id)
 
 
 def _row(action: Action) -> tuple[str, ...]:

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from ...handoff.build import Status
 from ...ledger import ActionStatus
 from ...shop import Money
+from ...subagents.result import Status
 
 Id = Annotated[str, Field(min_length=1, max_length=200)]
 

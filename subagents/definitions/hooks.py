@@ -13,12 +13,13 @@ from pydantic import Field
 
 from ...gates import WriteTool
 from ...gates.any_case import LOWER, AnyCase, as_in
-from ...gates.context import Grant
+from ...gates.context import Permissions
 from ...gates.hooks.command import run_command
 from ...gates.hooks.matchers import match
 from ...gates.hooks.protocol import DEFAULT_SECONDS, Event, Hook, HookFunction
 from ...gates.proposal import Gate
-from ...gates.rules.policy import POLICY_GATES, RefundLimit
+from ...gates.rules.money import RefundLimit
+from ...gates.rules.policy import POLICY_GATES
 from ...gates.terms import RefundTerms
 from ...gates.tools import Tool
 from ..tools import TOOLS
@@ -186,9 +187,9 @@ def _matched(file: YamlFile, at: Location, matcher: str, names: Sequence[str], e
     return list(dict.fromkeys("Agent" if name in _AGENT else name for name in matched))
 
 
-def grant_from(
+def permissions_from(
     subagent: str, tools: Mapping[str, type[Tool]], declared: Sequence[Declared], version: str, terms: RefundTerms
-) -> Grant:
+) -> Permissions:
     gates: dict[str, tuple[tuple[str, Gate], ...]] = {name: () for name in tools if issubclass(tools[name], WriteTool)}
     host_gates: defaultdict[str, tuple[Hook, ...]] = defaultdict(tuple)
     hooks: defaultdict[tuple[Event, str], tuple[Hook, ...]] = defaultdict(tuple)
@@ -201,7 +202,7 @@ def grant_from(
             else:
                 hooks[each.event, target] += (each.check,)
     gates = {tool: _with_limits_by_currency(named) for tool, named in gates.items()}
-    return Grant(subagent, tools, gates, dict(host_gates), dict(hooks), version, terms)
+    return Permissions(subagent, tools, gates, dict(host_gates), dict(hooks), version, terms)
 
 
 def _targets_in(

@@ -12,15 +12,15 @@ from pydantic import BeforeValidator, Field
 
 from ...gates import WriteTool
 from ...gates.any_case import LOWER, AnyCase, as_in
-from ...gates.context import Grant
+from ...gates.context import Permissions
 from ...gates.hooks.matchers import plain_name
 from ...gates.hooks.protocol import HookFunction
 from ...gates.proposal import Gate
-from ...gates.rules.policy import RefundLimit
+from ...gates.rules.money import RefundLimit
 from ...gates.terms import RefundTerms
 from ...gates.tools import Tool
 from ..tools import TOOLS
-from .hooks import Declared, FrontmatterHooks, HookReader, grant_from
+from .hooks import Declared, FrontmatterHooks, HookReader, permissions_from
 from .yaml_file import DefinitionError, YamlFile, read_text, unknown
 
 BUNDLED = Path(__file__).parents[1]
@@ -49,20 +49,22 @@ class Subagent:
     prompt: str
     model: str | None
     max_turns: int
-    grant: Grant
+    permissions: Permissions
 
     def limited_to(self, shop: object) -> "Subagent":
         """Without the tools that need a method which the shop lacks."""
-        tools = {name: tool for name, tool in self.grant.tools.items() if all(hasattr(shop, x) for x in tool.needs)}
+        tools = {
+            name: tool for name, tool in self.permissions.tools.items() if all(hasattr(shop, x) for x in tool.needs)
+        }
         for (tool, gate), (keyword, *methods) in _KEYWORDS.items():
-            if tool in tools and gate in dict(self.grant.gates[tool]):
+            if tool in tools and gate in dict(self.permissions.gates[tool]):
                 for method in (each for each in methods if hasattr(shop, each)):
                     try:
                         inspect.signature(getattr(shop, method)).bind_partial(**{keyword: ""})
                     except TypeError:
                         cause = f"`{gate}` on `{tool}` needs the shop's `{method}` to take `{keyword}`"
                         raise DefinitionError(f"{self.name}: {cause}") from None
-        return replace(self, grant=replace(self.grant, tools=tools))
+        return replace(self, permissions=replace(self.permissions, tools=tools))
 
 
 class _Frontmatter(AnyCase, frozen=True, extra="forbid"):
@@ -165,15 +167,15 @@ def _subagent(file: _File, reader: HookReader, shared: list[Declared], settings:
     header, tools = file.header, file.tools
     declared = [*reader.frontmatter(file.yaml, header.hooks, tools, header.name), *shared]
     version = hashlib.sha256((file.text + settings).encode()).hexdigest()[:12]
-    grant = grant_from(header.name, tools, declared, version, terms)
-    for name, gates in grant.gates.items():
-        if not (gates or name in grant.host_gates or ("PreToolUse", name) in grant.hooks):
+    permissions = permissions_from(header.name, tools, declared, version, terms)
+    for name, gates in permissions.gates.items():
+        if not (gates or name in permissions.host_gates or ("PreToolUse", name) in permissions.hooks):
             raise file.yaml.fault(["tools"], f"the write tool `{name}` has no gate; add one under hooks.PreToolUse")
         if getattr(tools[name], "moves_money", False) and not any(isinstance(gate, RefundLimit) for _, gate in gates):
             cause = f"`{name}` moves money and has no limit; add `refund_limit`, with a sum or `none`"
             raise file.yaml.fault(["tools"], cause)
     model = None if header.model == "inherit" else header.model
-    return Subagent(header.name, header.description, header.concerns, file.body, model, header.max_turns, grant)
+    return Subagent(header.name, header.description, header.concerns, file.body, model, header.max_turns, permissions)
 
 
 def _tools(file: YamlFile, header: _Frontmatter, known: Mapping[str, type[Tool]]) -> dict[str, type[Tool]]:

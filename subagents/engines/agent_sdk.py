@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -18,6 +19,7 @@ from . import prompts
 from .claude import ClaudeEngine
 from .protocol import Meter
 from .sdk_run import SdkRun
+from .sdk_tools import only_these_tools
 
 _INHERITED = "PATH LANG TZ SYSTEMROOT HTTPS_PROXY HTTP_PROXY NO_PROXY NODE_EXTRA_CA_CERTS SSL_CERT_FILE".split()
 _SWITCHES = {
@@ -62,24 +64,18 @@ class AgentSdkEngine(ClaudeEngine):
         # In a file, since anyone on the machine can read a process's arguments.
         system = scratch / "system.txt"
         system.write_text(prompts.subagent_system(run.assignment.subagent, run.assignment.policy), encoding="utf-8")
-        return ClaudeAgentOptions(
+        options = replace(
+            only_these_tools(),
             model=run.model,
             effort=self._effort.get("effort"),
             system_prompt={"type": "file", "path": str(system)},
             cwd=scratch,
-            tools=[],
-            mcp_servers=run.servers,
-            strict_mcp_config=True,
             hooks=run.hooks,
-            # Nothing is pre-approved, so a hook that does not run, or does not say "allow", denies.
-            permission_mode="dontAsk",
-            setting_sources=[],
-            verbatim_prompts=True,
             include_partial_messages=True,
-            extra_args={"no-session-persistence": None},
             env=self._environment(scratch, run.meter),
             stderr=lambda _: None,
         )
+        return run.added_to(options)
 
     def _environment(self, scratch: Path, meter: Meter) -> dict[str, str]:
         # The SDK lays this over the host's environment, so a secret can be blanked but not removed.

@@ -1,8 +1,7 @@
 """The engine for production: the Messages API, through `anthropic`."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from functools import lru_cache
 from typing import Any, Literal
 
 import anthropic
@@ -10,12 +9,11 @@ import anyio
 from pydantic import BaseModel, ValidationError
 
 from ...gates import Call, Result
-from ..assignment import Assignment
-from ..definitions.loader import Subagent
+from ..assignment import Assignment, Report
+from ..schemas import strict_schema, tool_definition
 from . import prompts
 from .messages_api import Response, send
 from .protocol import EngineUnavailableError, Meter, ModelFailedError, Part, Reading
-from .schemas import split_schema, tool_definitions
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 MODEL_ALIASES = {
@@ -81,7 +79,7 @@ class ClaudeEngine:
             prompts.split_system(reading.kinds, reading.policy),
             [{"role": "user", "content": prompts.split_message(reading)}],
             model=self.model_for("split"),
-            output_config={**self._effort, "format": {"type": "json_schema", "schema": split_schema(reading.kinds)}},
+            output_config={**self._effort, "format": {"type": "json_schema", "schema": _split_schema(reading.kinds)}},
         )
         if response.stop_reason != "end_turn":
             raise ModelFailedError(f"the model stopped with {response.stop_reason}")
@@ -100,7 +98,7 @@ class ClaudeEngine:
                 prompts.subagent_system(subagent, assignment.policy),
                 messages,
                 model=self.model_for(subagent.name, subagent.model),
-                tools=_strict_tools(subagent),
+                tools=[{**tool, "strict": True} for tool in tool_definitions(assignment)],
                 **({"output_config": self._effort} if self._effort else {}),
             )
             # Tool input can be trusted only when the model stopped in order to call tools.
@@ -158,18 +156,23 @@ class ClaudeEngine:
         return response
 
 
-@lru_cache(maxsize=64)
-def _strict_tools(subagent: Subagent) -> list[dict[str, Any]]:
-    return [{**tool, "strict": True} for tool in tool_definitions(subagent)]
+def tool_definitions(assignment: Assignment) -> list[dict[str, Any]]:
+    return [*assignment.toolbox.definitions, tool_definition("report", Report)]
+
+
+def _split_schema(kinds: Iterable[str]) -> dict[str, Any]:
+    part = strict_schema(Part)
+    properties = {**part["properties"], "kind": {"type": "string", "enum": list(kinds)}}
+    part = {**part, "properties": properties, "required": ["kind", "intent", "quotes"]}
+    concerns = {"concerns": {"type": "array", "items": part}}
+    return {"type": "object", "properties": concerns, "required": ["concerns"], "additionalProperties": False}
 
 
 async def _use_tools(assignment: Assignment, uses: Sequence[Mapping[str, Any]]) -> tuple[list[dict[str, Any]], bool]:
     """The `tool_result` blocks, and whether the model has to see them."""
     calls = [use for use in uses if use["name"] != "report"]
-    results = await assignment.dispatcher.run([Call(use["name"], use["input"]) for use in calls])
-    answers = {
-        use["id"]: (result.text, result.denied or result.withheld) for use, result in zip(calls, results, strict=True)
-    }
+    results = await assignment.toolbox.run([Call(use["name"], use["input"]) for use in calls])
+    answers = {use["id"]: (result.text, result.is_error) for use, result in zip(calls, results, strict=True)}
     for use in uses:
         if use["name"] == "report":
             faults = assignment.report(use["input"])
@@ -189,7 +192,7 @@ async def _use_tools(assignment: Assignment, uses: Sequence[Mapping[str, Any]]) 
 def needs_answer(result: Result) -> bool:
     """A read or a denial goes back to the model. A write that went as far as it can does not."""
     if result.denied:
-        return result.verdicts[0].ends != "resolved"
+        return result.verdict.ends != "resolved"
     return result.action is None and result.name != "escalate_to_human"
 
 

@@ -1,55 +1,22 @@
-"""Joins one Agent SDK run to a subagent's dispatcher.
-
-The PreToolUse hook screens a call, and the MCP handler only lets a screened call go on. So with the hook skipped, broken
-or overruled, a handler has nothing to run. The call itself runs in a task of ours, since the SDK cancels its own midway.
-"""
+"""One subagent's Agent SDK run: follows the model's responses, and ends the run when its work is accepted."""
 
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, cast
 
 import anyio
-from anyio.abc import TaskGroup
-from claude_agent_sdk import (
-    ClaudeAgentOptions,
-    ClaudeSDKError,
-    HookMatcher,
-    ResultMessage,
-    SdkMcpTool,
-    StreamEvent,
-    create_sdk_mcp_server,
-    query,
-)
+from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKError, HookMatcher, ResultMessage, StreamEvent, query
 
-from ...gates import Call, Result
-from ...gates.hooks.matchers import plain_name
+from ...gates import Call
 from ..assignment import Assignment
 from . import prompts
-from .claude import needs_answer
+from .claude import needs_answer, tool_definitions
 from .protocol import EngineUnavailableError, Meter, ModelFailedError
-from .schemas import tool_definitions
+from .sdk_tools import HOOK_SECONDS, SdkTools
 
 Json = dict[str, Any]
-
-_HOOK_SECONDS = 3600  # The turn's own deadline comes first.
-
-
-@dataclass
-class _Ticket:
-    name: str
-    screened: anyio.Event = field(default_factory=anyio.Event)
-    called: anyio.Event = field(default_factory=anyio.Event)
-    done: anyio.Event = field(default_factory=anyio.Event)
-    wanted: bool = False
-    result: Result | None = None
-
-    async def ask(self) -> bool:
-        self.screened.set()
-        await self.called.wait()
-        return self.wanted
 
 
 @dataclass
@@ -64,52 +31,39 @@ class _Response:
     """Those whose result the model need not see."""
 
 
-class SdkRun:
+class SdkRun(SdkTools):
     def __init__(self, assignment: Assignment, meter: Meter, model: str, check_caps: Callable[[Meter], None]) -> None:
+        super().__init__(assignment.toolbox, "casework")
         self.assignment, self.meter, self.model, self._check_caps = assignment, meter, model, check_caps
         self._responses: list[_Response] = []
         self._by_use: dict[str, _Response] = {}
         self._news = anyio.Condition()
         self._asked_ns = time.time_ns()
-        self._ticket: _Ticket | None = None
         self._failure: Exception | None = None
-        self._group: TaskGroup
-
-    @property
-    def servers(self) -> Json:
-        tools = [
-            # The dispatcher drops unknown arguments; a closed schema would refuse the call instead.
-            SdkMcpTool(
-                each["name"], each["description"], {**each["input_schema"], "additionalProperties": True}, handler
-            )
-            for each in tool_definitions(self.assignment.subagent)
-            for handler in [partial(self._handle, each["name"])]
-        ]
-        return {"casework": create_sdk_mcp_server("casework", tools=tools)}
 
     @property
     def hooks(self) -> dict[Any, list[HookMatcher]]:
-        callbacks: dict[str, Any] = {"PreToolUse": self._screen, "PostToolBatch": self._after_tools, "Stop": self._stop}
+        callbacks: dict[str, Any] = {"PostToolBatch": self._after_tools, "Stop": self._stop}
         return {
-            event: [HookMatcher(hooks=[each], timeout=_HOOK_SECONDS, on_failure="block")]
+            event: [HookMatcher(hooks=[each], timeout=HOOK_SECONDS, on_failure="block")]
             for event, each in callbacks.items()
         }
 
     async def to_end(self, options: ClaudeAgentOptions) -> None:
-        async with anyio.create_task_group() as self._group:
-            try:
-                await self._listen(options)
-            except ClaudeSDKError as error:
-                self._fail(EngineUnavailableError(f"the Agent SDK failed ({type(error).__name__})"))
-            except Exception as error:
-                self._fail(error)
-            self._group.cancel_scope.cancel()
+        try:
+            await self._listen(options)
+        except ClaudeSDKError as error:
+            self.failed(EngineUnavailableError(f"the Agent SDK failed ({type(error).__name__})"))
+        except Exception as error:
+            self.failed(error)
+        finally:
+            await self.stop()
         if self._failure:
             raise self._failure
         if not self.assignment.stopped:
             raise ModelFailedError("the run ended before its work was accepted")
 
-    def _fail(self, error: Exception) -> None:
+    def failed(self, error: Exception) -> None:
         self._failure = self._failure or error
 
     async def _listen(self, options: ClaudeAgentOptions) -> None:
@@ -123,7 +77,7 @@ class SdkRun:
                 elif isinstance(message, ResultMessage) and message.is_error:
                     status = message.api_error_status
                     stopped = self._responses and self._responses[-1].stop_reason not in ("end_turn", "tool_use", None)
-                    self._fail(
+                    self.failed(
                         ModelFailedError(f"the model stopped with {self._responses[-1].stop_reason}")
                         if stopped and not status
                         else EngineUnavailableError(
@@ -156,60 +110,32 @@ class SdkRun:
             self.meter.telemetry.chat(self.model, response.started_ns, sent=response.sent, received=received)
             response.ended.set()
 
-    async def _screen(self, event: Json, *_: object) -> Json:
+    def definitions(self) -> list[Mapping[str, object]]:
+        return list(tool_definitions(self.assignment))
+
+    async def refusal(self, use_id: str, call: Call) -> str | None:
         # The CLI starts a call while the response still streams, before its stop reason says whether to trust it.
         async with self._news:
-            await self._news.wait_for(lambda: event["tool_use_id"] in self._by_use)
-        response, name = self._by_use[event["tool_use_id"]], plain_name(event["tool_name"])
+            await self._news.wait_for(lambda: use_id in self._by_use)
+        response = self._by_use[use_id]
         await response.ended.wait()
-        await self._drop_ticket()
         if response.stop_reason != "tool_use" or self._failure:
-            return _permission("deny", "The response did not finish, so none of its calls ran. Make them again.")
-        ticket = self._ticket = _Ticket(name)
-        if name == "report":
-            ticket.done.set()
-        else:
-            self._group.start_soon(self._dispatch, ticket, Call(name, event["tool_input"]), response)
-            await ticket.screened.wait()
-            if ticket.done.is_set():
-                self._ticket = None
-                return _permission("deny", ticket.result.text if ticket.result else "The call could not be checked.")
-        return _permission("allow", "")
+            return "The response did not finish, so none of its calls ran. Make them again."
+        denial = None if call.name == "report" else await self.assignment.toolbox.check(call)
+        response.settled_uses += bool(denial and not needs_answer(denial))
+        return denial.text if denial else None
 
-    async def _dispatch(self, ticket: _Ticket, call: Call, response: _Response) -> None:
-        try:
-            ticket.result = await self.assignment.dispatcher.run_with_permission(call, ticket.ask)
-            response.settled_uses += bool(ticket.result and not needs_answer(ticket.result))
-        except Exception as error:
-            self._fail(error)
-        finally:
-            ticket.done.set()
-            ticket.screened.set()
-
-    async def _drop_ticket(self) -> None:
-        """The CLI may pass over a call that was allowed, which must not keep its place in the order of writes."""
-        if ticket := self._ticket:
-            self._ticket = None
-            ticket.called.set()
-            await ticket.done.wait()
-
-    async def _handle(self, name: str, arguments: Json) -> Json:
-        ticket = self._ticket
-        if ticket is None or ticket.name != name:
-            return _tool_result("Denied: this call did not pass the gates.", is_error=True)
-        ticket.wanted = True
-        await self._drop_ticket()
-        if name == "report":
-            faults = self.assignment.report(arguments)
-            self._responses[-1].settled_uses += 1
-            return _tool_result(" ".join(faults) or "Accepted.", is_error=bool(faults))
-        result = ticket.result
-        return _tool_result(
-            result.text if result else "It failed.", is_error=not result or result.denied or result.withheld
-        )
+    async def answer(self, call: Call) -> tuple[str, bool]:
+        response = self._responses[-1]
+        if call.name == "report":
+            faults = self.assignment.report(call.arguments)
+            response.settled_uses += 1
+            return " ".join(faults) or "Accepted.", bool(faults)
+        result = await self.run(call)
+        response.settled_uses += bool(result and not needs_answer(result))
+        return (result.text, result.is_error) if result else ("It was stopped.", True)
 
     async def _after_tools(self, *_: object) -> Json:
-        await self._drop_ticket()
         response = self._responses[-1]
         reason = await self._reason_to_go_on(must_answer=response.settled_uses < response.uses)
         if reason is None:
@@ -237,16 +163,7 @@ class SdkRun:
                 if len(self._responses) >= (most := self.assignment.subagent.max_turns):
                     raise ModelFailedError(f"the model had not finished after {most} responses")
         except Exception as error:
-            self._fail(error)
+            self.failed(error)
             return None
         self._asked_ns = time.time_ns()
         return reason
-
-
-def _permission(decision: str, reason: str) -> Json:
-    answer = {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
-    return {"hookSpecificOutput": answer}
-
-
-def _tool_result(text: str, *, is_error: bool) -> Json:
-    return {"content": [{"type": "text", "text": text}], "is_error": is_error}

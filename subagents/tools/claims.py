@@ -22,7 +22,7 @@ Reason = Literal["duplicate_charge", "returned_item", "cancelled_order", "other"
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    reason: Reason
+    reason: Reason | Literal["rest"]
     grounds: tuple[str, ...]
     quote: Quote
     items: str = ""
@@ -36,7 +36,7 @@ class Claim:
     """Why they leave its sum open. The shop's own quote answers that."""
 
     @classmethod
-    def of(cls, reason: Reason, ground: str, amount: Money, charge: Charge | None = None) -> "Claim":
+    def of(cls, reason: Reason | Literal["rest"], ground: str, amount: Money, charge: Charge | None = None) -> "Claim":
         return cls(reason, (ground,), Quote(amount=amount), charge=charge)
 
     @property
@@ -54,13 +54,15 @@ class Claims:
         self._others = [each for each in order.refunds if not any(action.made(each) for action in self._actions)]
 
     def unpaid(self, *, among: Collection[str] | None = None) -> list[Claim]:
-        """Received units count as one claim. `among` narrows it to the units with these grounds."""
+        """Received units count as one claim. `among` narrows the claims to these grounds."""
         claims, among = [self._duplicate(charge) for charge in self._open_duplicates], among and set(among)
         if units := [x for x in self._unrefunded_units if among is None or self.ground_of(x) in among]:
             claims.append(self._received(units))
         if self._order.status == "cancelled" and (owed := self._owed_on_cancellation()):
             claims.append(Claim.of("cancelled_order", f"cancelled:{self._order.id}", owed))
-        return [replace(claim, doubt=claim.doubt or self.unexplained) for claim in claims]
+        claims += self._rests()
+        wanted = (claim for claim in claims if among is None or claim.grounds[0] in among)
+        return [replace(claim, doubt=claim.doubt or self.unexplained) for claim in wanted]
 
     def paid(self) -> list[Claim]:
         """The grounds that have been refunded, each with the sum that it got."""
@@ -210,6 +212,14 @@ class Claims:
         swaps = [each for each in self._actions if not each.amount or each.facts.get("variant") == "cheaper"]
         undoing = [x for x in order.refunds if x.reason == "exchange" or any(action.made(x) for action in swaps)]
         return order.captured - order.total - self._total(each.amount for each in undoing)
+
+    def _rests(self) -> Iterator[Claim]:
+        """What is left of each claim that was refunded only in part."""
+        charges = {charge.id: charge for charge in self._order.duplicate_charges}
+        for action in self._actions:
+            short = action.eligible - action.amount if action.eligible and action.amount else self._zero
+            if short > self._zero and action.status == "executed" and action.rest_ground not in self._holders:
+                yield Claim.of("rest", action.rest_ground, short, charges.get(str(action.facts.get("charge"))))
 
     def _duplicate(self, charge: Charge) -> Claim:
         return Claim.of("duplicate_charge", f"duplicate:{self._order.id}:{charge.id}", charge.amount, charge)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, PlainSerializer, WithJsonSchema
 
 from ...gates import Effect, ReadTool, Records
-from ...gates.tools import Identity
+from ...gates.tools import Verification
 from ...shop import Customer, Order
 
 Amount = Annotated[
@@ -23,7 +23,7 @@ def chosen_method(effect: Effect) -> dict[str, Any]:
     return {"method_id": effect.method.id} if effect.method and effect.method_chosen else {}
 
 
-class Profile(Identity, frozen=True):
+class Profile(Verification, frozen=True):
     profile: Customer | None = None
     note: str = ""
 

@@ -31,6 +31,7 @@ class ProcessRefund(WriteTool):
     serves = ("billing_dispute", "refund_status")
     moves_money = True
     pays = "cash"
+    only_pays = True
 
     customer_id: str
     order_id: Text
@@ -67,7 +68,11 @@ class ProcessRefund(WriteTool):
         return await shop.refund(self.order_id, effect.charge.id, effect.amount, key=key, **chosen_method(effect))
 
     def _wanted(self, claims: list[Claim]) -> list[Claim]:
-        return [claim for claim in claims if self.reason in (None, claim.reason)]
+        return [
+            claim
+            for claim in claims
+            if self.reason in (None, claim.reason) or (claim.reason == "rest" and self.reason != "other")
+        ]
 
     def _already(self, evidence: Evidence, paid: Sequence[Claim]) -> Effect | Verdict:
         """It is "already done" only if they ask for no more than they have had."""
@@ -129,6 +134,7 @@ def _effect(evidence: Evidence, claims: Claims, claim: Claim, amount: Money) -> 
         shares=tuple(shares) if len(shares) > 1 else (),
         quote=claim.quote if claim.amount else None,
         doubt=doubt,
+        is_rest=claim.reason == "rest",
         facts=_facts(evidence, claim, amount) | _paid_to(shares),
     )
     openings = [claims.opening_of(unit) for unit in claim.units]

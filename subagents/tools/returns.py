@@ -24,6 +24,7 @@ class StartReturn(WriteTool):
     doing = "start return"
     needs = ("start_return",)
     serves = ("return",)
+    sends_back = True
 
     order_id: Text
     line_ids: list[str] = Field(min_length=1, description="A line's id once for each unit.")
@@ -114,6 +115,7 @@ class CancelOrder(WriteTool):
             eligible=amount,
             quote=quote,
             to_quote=request,
+            ends_order=True,
             facts=facts,
         )
 

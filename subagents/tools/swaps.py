@@ -49,6 +49,7 @@ class ExchangeItems(WriteTool):
     doing = "exchange items"
     needs = ("product", "exchange_items")
     serves = ("exchange", "order_change")
+    sends_back = True
     moves_money = True
     pays = "cash"
     needs_products = True
@@ -141,6 +142,8 @@ def _swapping(
         replacements=replacements,
         eligible=paying.amount,
         to_quote=request,
+        # Customers, and models, say "exchange" and "change" for either.
+        instead={"pending": ChangeOrderItems.name, "delivered": ExchangeItems.name},
         doubt=doubt,
         facts=effect.facts | {"replacements": names} | _money_facts(order, paying),
     )

@@ -20,6 +20,15 @@ def test_a_fourth_subagent_joins_the_bundled_three(cli, tmp_path):
     assert late.startswith("awaiting_approval")
 
 
+def test_a_host_s_own_agent_meets_a_denial_a_confirmation_and_an_approval(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+    denied, asked, question, done, held, paid = python(ROOT / "examples/own_agent/own_agent.py").splitlines()
+    assert denied.startswith("process_refund: denied. This customer has no such order.")
+    assert ("awaiting_confirmation" in asked, "$42.00" in question, "now paid with your PayPal" in done) == (True,) * 3
+    assert ("awaiting_approval" in held, paid) == (True, "process_refund: executed, $920.00.")
+
+
 def test_the_prompt_benchmark_separates_the_two_arms():
     found = json.loads(python(ROOT / "benchmarks/prompt_or_gate.py", "--conversations", 40, "--json"))
     skipped = found["prompt_only"]["unverified_refunds"]

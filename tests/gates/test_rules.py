@@ -59,7 +59,7 @@ def proposal(**given):
         sums=tuple(map(Decimal, take("mentioned", [asked] if asked else []))),
     )
     customer = Customer(
-        id="C-1", name="Ann", email="ann@example.com", tier=take("tier", ""), payment_methods=(VISA, PAYPAL, GIFT)
+        id="C-1", name="Customer 1", email="1@example.com", tier=take("tier", ""), payment_methods=(VISA, PAYPAL, GIFT)
     )
     evidence = Evidence(
         customer=customer,
@@ -82,6 +82,7 @@ def proposal(**given):
         method_chosen=take("chosen", False),
         charge=take("charge", None),
         doubt=take("doubt", ""),
+        ends_order=take("ends_order", False),
         needs_yes=take("needs_yes", False),
         address=take("address", None),
         lines=tuple(take("lines", ())),
@@ -599,8 +600,8 @@ DOUBT_CASES = {
     "a failed refund and a charge": (["escalate refund_failed"], {"order": REFUND_FAILED, "charged": usd(1)}),
     "a failed refund and no money": ([], {"order": REFUND_FAILED}),
     "a failed refund and a repeat": ([], {"order": REFUND_FAILED, "amount": usd(1), "already": True}),
-    "cancelling an uncleared order": (["escalate payment_doubt"], {"order": UNCLEARED, "tool": "cancel_order"}),
-    "cancelling it again": ([], {"order": UNCLEARED, "tool": "cancel_order", "already": True}),
+    "cancelling an uncleared order": (["escalate payment_doubt"], {"order": UNCLEARED, "ends_order": True}),
+    "cancelling it again": ([], {"order": UNCLEARED, "ends_order": True, "already": True}),
     "its invoice": ([], {"order": UNCLEARED, "tool": "send_invoice"}),
     "an address at home": ([], {"address": changed(DENVER, line1="1 Oak Street")}),
     "an address abroad": (["escalate other_country"], {"address": BERLIN}),

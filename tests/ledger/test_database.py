@@ -30,15 +30,15 @@ async def test_a_file_that_is_no_database_is_named_and_left_alone(start, tmp_pat
 
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 async def test_a_connection_lost_in_a_transaction_is_a_storage_error_and_the_next_one_works(database):
-    def lose_it(books):
-        books.add_conversation("lost", state={}, held_until=0)
-        own = books.connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
+    def lose_it(tx):
+        tx.conversations.add("lost")
+        own = tx.connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
         with psycopg.connect(database) as other:
             other.execute("SELECT pg_terminate_backend(%s, 30000)", [own])
-        books.peek("lost")
+        tx.conversations.get("lost")
 
     with closing(Ledger(database)) as ledger:
         await ledger.open()
         with pytest.raises(StorageError):
             await ledger.transact(lose_it)
-        assert await ledger.read(lambda books: books.peek("lost")) is None
+        assert await ledger.read(lambda tx: tx.conversations.get("lost")) is None

@@ -35,10 +35,14 @@ async def test_three_concerns_take_four_calls_in_two_rounds_and_the_subagents_ov
     ]
 
 
-async def test_no_record_is_fetched_twice(claude, model, shop):
+async def test_an_order_is_fetched_again_only_for_a_second_write_on_it(claude, model, shop):
     model.play(three_script())
     await claude.handle(THREE, customer_id="C-48213")
-    assert sorted(name for name in shop.calls if name in ("customer", "order", "orders")) == ["customer", "orders"]
+    assert sorted(name for name in shop.calls if name in ("customer", "order", "orders")) == [
+        "customer",
+        "order",
+        "orders",
+    ]
 
 
 async def test_tools_are_strict_and_the_fixed_prompt_caches(claude, model):

@@ -54,8 +54,8 @@ def test_a_file_saved_on_windows_reads_the_same(agents):
     before = load_subagents(agents)
     for path in agents.iterdir():
         path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
-    assert [(each.grant, each.prompt) for each in load_subagents(agents)] == [
-        (each.grant, each.prompt) for each in before
+    assert [(each.permissions, each.prompt) for each in load_subagents(agents)] == [
+        (each.permissions, each.prompt) for each in before
     ]
 
 
@@ -68,7 +68,7 @@ def test_another_encoding_is_named(agents):
 @pytest.mark.parametrize("matcher", ["mcp__shop__process_refund", "^process_.*", "process_refund, process_refund"])
 def test_matchers_take_other_spellings(agents, matcher):
     edit(agents / "billing.md", "matcher: process_refund\n", f"matcher: {matcher}\n")
-    assert load_subagents(agents)[1].grant.gates == load_subagents()[1].grant.gates
+    assert load_subagents(agents)[1].permissions.gates == load_subagents()[1].permissions.gates
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,10 @@ def test_matchers_take_other_spellings(agents, matcher):
 )
 def test_letter_case_semicolons_and_blank_rows_change_nothing(agents, retype):
     def read():
-        return [(x.name, [*x.concerns], x.grant.tools, x.grant.gates, [*x.grant.hooks]) for x in load_subagents(agents)]
+        return [
+            (x.name, [*x.concerns], x.permissions.tools, x.permissions.gates, [*x.permissions.hooks])
+            for x in load_subagents(agents)
+        ]
 
     set_hooks(agents, "PreToolUse", "true", matcher="process_refund|send_invoice")
     before = read()

@@ -3,6 +3,7 @@
 import re
 
 from ... import answers
+from ...result import Notice
 from ...tools.account import EMAIL, PHONE
 from . import cues
 from .desk import Desk, Playbook, is_pending
@@ -33,7 +34,7 @@ async def _address(desk: Desk) -> None:
         await desk.escalate("Only a delivery address can be set automatically.", "Make the change by hand.")
         return
     if desk.customer.address and len(desk.concern.quotes) == 1 and _ASKS_WHAT_IS_ON_FILE.search(desk.words):
-        desk.tell([answers.Notice("status.address_on_file", {"address": str(desk.customer.address)})])
+        desk.tell([Notice("status.address_on_file", {"address": str(desk.customer.address)})])
         return
     pending = [order for order in desk.assignment.orders.values() if is_pending(order)]
     # The first message says what to change. Follow-ups give the address, or pick an order.
@@ -77,7 +78,7 @@ async def _address(desk: Desk) -> None:
 
 async def _contact(desk: Desk) -> None:
     if len(desk.concern.quotes) == 1 and _ASKS_WHICH_EMAIL.search(desk.words):
-        desk.tell([answers.Notice("status.email_on_file", {"email": desk.customer.email})])
+        desk.tell([Notice("status.email_on_file", {"email": desk.customer.email})])
         return
     text, changes = _NOT_THE_NEW_DETAIL.sub("", "\n".join(desk.concern.quotes)), {}
     if emails := [each for each in EMAIL.findall(text) if each.lower() != desk.customer.email.lower()]:

@@ -10,6 +10,7 @@ from ....shop.dates import read_date
 from ....shop.pricing import Prices
 from ....shop.units import Unit, name_items
 from ... import answers
+from ...result import Notice
 from ...tools.claims import Claim, Claims
 from . import cues
 from .desk import Desk, Playbook, is_pending
@@ -55,7 +56,7 @@ async def _dispute(desk: Desk) -> None:
     elif _NOT_REFUNDED.search(desk.words) and not _ASKED_BEFORE.search(desk.words):
         await _refund_status(desk)
     elif _NOT_FOR_GOODS.search(desk.words) and desk.concern.amount is None:
-        desk.tell([answers.Notice("handoff.charge")])
+        desk.tell([Notice("handoff.charge")])
         await desk.escalate("The customer disputes a charge or fee that is not an item's price.", "Check the charge.")
     else:
         for order in await orders_meant(desk, answers.still_owed):
@@ -78,7 +79,7 @@ async def _double_charge(desk: Desk) -> None:
         # They may mean a charge that is not the shop's, but this is the one that it can put right.
         orders, desk.unsure = doubled, True
     elif not named and not doubled and elsewhere:
-        desk.tell([answers.Notice("charges.no_duplicate")])
+        desk.tell([Notice("charges.no_duplicate")])
         await desk.escalate("The customer reports a double charge that is on none of their recent orders.", _TRACE_IT)
         return
     else:
@@ -88,12 +89,10 @@ async def _double_charge(desk: Desk) -> None:
         claims = [x for x in _claims(order) if x.reason == "duplicate_charge" or x.amount.decimal == asked]
         desk.tell(answers.charges(order), order)
         if claims and not refused:
-            desk.tell(
-                [answers.Notice("charges.duplicate", {"items": name_items(order)})] if order.duplicate_charges else []
-            )
+            desk.tell([Notice("charges.duplicate", {"items": name_items(order)})] if order.duplicate_charges else [])
             await _propose_claim(desk, order, claims[0])
         elif not refused and not _only_asks(desk):
-            desk.tell([answers.Notice("charges.only_one")])
+            desk.tell([Notice("charges.only_one")])
             await desk.escalate(f"The customer reports a double charge, and order {order.name} shows none.", _TRACE_IT)
 
 
@@ -163,7 +162,7 @@ async def _propose_claim(desk: Desk, order: Order, claim: Claim) -> None:
         r"[a-z] (?:dollars|bucks|euros|pounds)|\b(?:half|partial|percent)|%", desk.words
     )
     if elsewhere := cues.PAID_ELSEWHERE.search(desk.said.whole_message):
-        desk.tell([answers.Notice("refund.same_way")], order)
+        desk.tell([Notice("refund.same_way")], order)
     desk.unsure |= bool(smaller or in_words or elsewhere)
     amount = None if smaller else asked
     await desk.propose("process_refund", order_id=order.id, amount=amount, reason=claim.reason)
@@ -203,7 +202,7 @@ async def _refund_status(desk: Desk) -> None:
     orders = await orders_meant(desk, has_news, any_number=True)
     no_return = all(line.count("kept") == line.quantity for order in orders for line in order.lines)
     if desk.guessed and no_return and re.search(r"\breturn|\bsent\b.*\bback\b", desk.words):
-        desk.tell([answers.Notice("refund.no_return")])
+        desk.tell([Notice("refund.no_return")])
         await desk.escalate("The customer has returned something, and their recent orders show no return.", "Find it.")
         return
     for order in orders:
@@ -239,8 +238,7 @@ async def _payment_method(desk: Desk) -> None:
     if _ASKS_HOW_IT_WAS_PAID.search(desk.words):
         for order in await orders_meant(desk, lambda order: order.charges, any_number=True):
             paid = (
-                answers.Notice("status.paid_with", {"order": order.name, "method": x.method.label})
-                for x in order.charges[-1:]
+                Notice("status.paid_with", {"order": order.name, "method": x.method.label}) for x in order.charges[-1:]
             )
             desk.tell(list(paid) or answers.charges(order), order)
         return
@@ -251,7 +249,7 @@ async def _payment_method(desk: Desk) -> None:
         if len(named := [method for method in others if said & stems(method.label)]) == 1:
             await desk.propose("change_payment_method", order_id=order.id, method_id=named[0].id)
         elif not is_pending(order):
-            desk.tell([answers.Notice(f"denied.order_{order.status}", {"order": order.name})], order)
+            desk.tell([Notice(f"denied.order_{order.status}", {"order": order.name})], order)
         elif others:
             desk.ask("ask.method", order, order=order.name, choices=" or ".join(method.label for method in others))
         else:

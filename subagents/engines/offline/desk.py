@@ -8,8 +8,8 @@ from ....gates import Call, Concern
 from ....ledger import Facts
 from ....shop import Customer, Line, Order, Product
 from ....shop.units import name_items
-from ...answers import Notice
-from ...assignment import Assignment, Finding
+from ...assignment import Assignment
+from ...result import ConcernResult, Notice, Status
 from ...tools.swaps import Found
 from .said import Said
 
@@ -51,11 +51,11 @@ class Desk:
         await self.assignment.dispatcher.run([Call(tool, arguments, unsure=self.unsure)])
 
     def tell(self, notices: Sequence[Notice], about: Order | None = None) -> None:
-        self._find(Finding("resolved", notices, about.id if about else None))
+        self._find("resolved", notices, about)
 
     def ask(self, template: str, about: Order | None = None, **facts: Any) -> None:
         given: Facts = facts
-        self._find(Finding("needs_customer", [Notice(template, given)], about.id if about else None))
+        self._find("needs_customer", [Notice(template, given)], about)
 
     async def escalate(self, cause: str, advice: str = "Read the request and answer the customer.") -> None:
         await self.assignment.dispatcher.call(
@@ -68,11 +68,12 @@ class Desk:
             recommended_action=advice,
         )
 
-    def _find(self, finding: Finding) -> None:
+    def _find(self, status: Status, notices: Sequence[Notice], about: Order | None) -> None:
+        concern = self.concern.model_copy(update={"order_id": about.id if about else None})
         if earlier := self.assignment.findings.get(self.concern.id):
-            status = earlier.status if earlier.status == "needs_customer" else finding.status
-            finding = Finding(status, [*earlier.notices, *finding.notices], earlier.order_id)
-        self.assignment.findings[self.concern.id] = finding
+            status = earlier.status if earlier.status == "needs_customer" else status
+            concern, notices = earlier.concern, [*earlier.notices, *notices]
+        self.assignment.findings[self.concern.id] = ConcernResult.told(concern, status, *notices)
 
 
 Playbook = Callable[[Desk], Awaitable[None]]

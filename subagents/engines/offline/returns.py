@@ -6,6 +6,7 @@ from collections import Counter
 from ....shop import Line, Order, Variant
 from ....shop.dates import read_date
 from ... import answers
+from ...result import Notice
 from . import cues
 from .desk import Desk, Playbook, has_arrived, is_pending, listed
 from .details import stems
@@ -51,12 +52,10 @@ async def _return(desk: Desk) -> None:
                 map(desk.said.spares, lines)
             )
             if cues.PAID_ELSEWHERE.search(desk.words):
-                desk.tell([answers.Notice("refund.same_way")], order)
+                desk.tell([Notice("refund.same_way")], order)
                 desk.unsure = True
             if answers.still_owed(order) and all(line.count("return_received") == line.quantity for line in lines):
-                desk.tell(
-                    [*answers.refund_status(order), answers.Notice("refund.ask_for_it", {"order": order.name})], order
-                )
+                desk.tell([*answers.refund_status(order), Notice("refund.ask_for_it", {"order": order.name})], order)
             others = [x for each in desk.assignment.orders.values() for x in each.lines if x.name not in names]
             about_these, about_others = desk.said.apart_from(others)
             ids = [line.id for line in lines]
@@ -70,7 +69,7 @@ async def _return(desk: Desk) -> None:
 async def _swap(desk: Desk) -> None:
     beyond = r"\b(?:add\w*|remov\w+|drop|quantity|shipping|expedit\w+|faster|express|overnight|delivery|only (?:ordered|want\w*) one)\b"
     if re.search(beyond, desk.words):
-        desk.tell([answers.Notice("handoff.order_change")])
+        desk.tell([Notice("handoff.order_change")])
         await desk.escalate("Only an item's variant can be changed automatically.", "Change the order by hand.")
         return
     for order in await orders_meant(desk, is_pending if desk.concern.kind == "order_change" else has_arrived):
@@ -111,7 +110,7 @@ def _variants_meant(desk: Desk, line: Line, others: list[Variant]) -> list[Varia
 
 async def _order_status(desk: Desk) -> None:
     if _ALL_ORDERS.search(desk.words) and (known := list(desk.assignment.orders.values())):
-        desk.tell([answers.Notice("ask.recent_orders", {"choices": listed(known)})])
+        desk.tell([Notice("ask.recent_orders", {"choices": listed(known)})])
         return
     on_its_way = ("pending", "processing", "shipped")
     came = _SAID_TO_HAVE_COME.search(desk.said.whole_message)
@@ -119,11 +118,11 @@ async def _order_status(desk: Desk) -> None:
     meant = ("delivered",) if came else (*on_its_way, "delivered") if has_it_come else on_its_way
     orders = await orders_meant(desk, lambda order: order.status in meant, any_number=not came)
     if desk.guessed and desk.said.names_another_item:
-        desk.tell([answers.Notice("status.no_match")])
+        desk.tell([Notice("status.no_match")])
     for order in orders:
         desk.tell(answers.order_status(order), order)
         if order.address and re.search(r"\baddress|\bwhere\b.*\b(?:sent|going|shipped)", desk.words):
-            desk.tell([answers.Notice("status.address", {"order": order.name, "address": str(order.address)})])
+            desk.tell([Notice("status.address", {"order": order.name, "address": str(order.address)})])
         awaited = [each.expected_at for each in order.parcels if each.status != "delivered"] or [order.expected_at]
         due = min(filter(None, (read_date(each) for each in awaited if each)), default=None)
         if order.status == "delivered" and (came or cues.MISSING.search(desk.words)):

@@ -122,7 +122,7 @@ async def _numbered(desk: Desk, numbers: Sequence[str]) -> list[Order]:
         result = await desk.assignment.dispatcher.call("lookup_order", order_id=sign + number)
         if isinstance(result.value, Orders):
             found.extend(result.value.orders)
-        elif result.verdicts[0].cause == "order_not_found":
+        elif result.verdict.cause == "order_not_found":
             desk.ask("denied.order_not_found", order=number)
     if not found and desk.concern.id in desk.assignment.findings and desk.assignment.orders:
         desk.ask("ask.recent_orders", choices=listed(list(desk.assignment.orders.values())))

@@ -1,42 +1,21 @@
-"""Tool and split schemas, cut down to what strict mode accepts. pydantic checks the rest when the answer arrives."""
+"""Schemas for a model, cut down to what strict mode accepts. pydantic checks the rest when the answer arrives."""
 
 import inspect
-from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
 
-from ..assignment import Report
-from ..definitions.loader import Subagent
-from .protocol import Part
-
 _KEPT = ("type", "description", "enum", "const", "required")
 
 
-def tool_definitions(subagent: Subagent) -> list[dict[str, Any]]:
-    tools: dict[str, type[BaseModel]] = {**subagent.grant.tools, "report": Report}
-    return [_definition(name, tool) for name, tool in tools.items()]
-
-
-def split_schema(kinds: Iterable[str]) -> dict[str, Any]:
-    part = _strict_schema(Part)
-    part = {
-        **part,
-        "properties": {**part["properties"], "kind": {"type": "string", "enum": list(kinds)}},
-        "required": ["kind", "intent", "quotes"],
-    }
-    concerns = {"concerns": {"type": "array", "items": part}}
-    return {"type": "object", "properties": concerns, "required": ["concerns"], "additionalProperties": False}
+@cache
+def tool_definition(name: str, tool: type[BaseModel]) -> dict[str, Any]:
+    return {"name": name, "description": inspect.getdoc(tool), "input_schema": strict_schema(tool)}
 
 
 @cache
-def _definition(name: str, tool: type[BaseModel]) -> dict[str, Any]:
-    return {"name": name, "description": inspect.getdoc(tool), "input_schema": _strict_schema(tool)}
-
-
-@cache
-def _strict_schema(model: type[BaseModel]) -> dict[str, Any]:
+def strict_schema(model: type[BaseModel]) -> dict[str, Any]:
     schema = model.model_json_schema()
     schema.pop("description", None)
     return _strict(schema, schema.get("$defs", {}))

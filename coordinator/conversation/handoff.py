@@ -1,0 +1,145 @@
+"""Writes a conversation's one open handoff from its concerns and its actions."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from ...handoff import BlockedAction, Handoff
+from ...handoff.destinations.protocol import EventType
+from ...ledger import LIVE, Action, Transaction
+from ...shop import Money
+from ...subagents.result import ConcernResult, Referral
+from ..replies.catalog import Replies
+from .events import announce
+from .state import State
+
+if TYPE_CHECKING:
+    from .conversation import Conversation
+
+_STANDING = {
+    "resolved": "resolved",
+    "needs_customer": "waiting for the customer",
+    "declined": "declined",
+    "handed_off": "needs you",
+}
+
+
+def refresh_handoff(
+    tx: Transaction, conversation: "Conversation", actions: Sequence[Action], closed_by: str | None
+) -> tuple[State, Handoff | None]:
+    """Opens, updates or closes it. It stays open while a concern needs a person, or a person has the conversation."""
+    state = conversation.state
+    handoff_id = state.handoff_id or f"H-{secrets.token_hex(5).upper()}"
+    handoff = build_handoff(conversation, handoff_id, conversation.owner, state.cases, actions)
+    if not state.referred:
+        # It keeps the diagnosis that it was decided on.
+        earlier = Handoff.model_validate(tx.handoffs.get(handoff_id))
+        kept = {"root_cause": earlier.root_cause, "evidence": earlier.evidence}
+        closed = {"status": "closed", "recommended_action": "Nothing is left to do.", "closed_by": closed_by}
+        still_taken = {"recommended_action": "Nothing is left to decide. Give the conversation back when you are done."}
+        handoff = handoff.model_copy(update=kept | (still_taken if conversation.taken_by else closed))
+    tx.handoffs.save(handoff_id, conversation.id, handoff.status, handoff)
+    digest = _announce_change(tx, conversation, handoff)
+    if handoff.status == "closed":
+        return state.but(handoff_id=None, shown=(), announced=None), None
+    shown = dict.fromkeys((*state.shown, *(each.description for each in handoff.blocked_actions)))
+    return state.but(handoff_id=handoff_id, shown=tuple(shown), announced=digest), handoff
+
+
+def build_handoff(
+    conversation: "Conversation",
+    handoff_id: str,
+    customer_id: str | None,
+    cases: Sequence[ConcernResult],
+    actions: Sequence[Action],
+) -> Handoff:
+    replies, referrals = conversation.runtime.replies, [case.referral for case in cases if case.referral]
+    blocked = [_blocked(action, replies) for action in actions if action.status == "awaiting_approval"]
+    return Handoff(
+        id=handoff_id,
+        conversation_id=conversation.id,
+        customer_id=customer_id,
+        unverified_claim=None if customer_id else conversation.state.claim,
+        conversation_summary=_joined([*map(_standing, cases), *(each.summary for each in referrals)]),
+        # A denial's reason ends with the model's next step, which is none for a person.
+        root_cause=_joined(each.cause.replace(" Call escalate_to_human.", "") for each in referrals),
+        refund_amount=_amount(blocked, referrals),
+        recommended_action=_joined(each.recommendation for each in referrals),
+        evidence=_evidence(referrals),
+        actions_taken=_taken(actions, replies),
+        open_items=_open_items(cases),
+        blocked_actions=tuple(blocked),
+        decisions=_decisions(actions, replies),
+        trace_id=conversation.state.trace_id,
+        updated_at=conversation.runtime.clock(),
+    )
+
+
+def _announce_change(tx: Transaction, conversation: "Conversation", handoff: Handoff) -> str:
+    """A turn that leaves the person's work as it was sends nothing. Returns a digest of that work."""
+    work, announced = (
+        handoff.model_dump_json(exclude={"conversation_summary", "trace_id", "updated_at"}),
+        conversation.state.announced,
+    )
+    if (digest := hashlib.sha256(work.encode()).hexdigest()[:16]) != announced:
+        kind: EventType = (
+            "handoff.closed" if handoff.status == "closed" else "handoff.updated" if announced else "handoff.opened"
+        )
+        announce(tx, conversation.runtime, kind, conversation.id, handoff.customer_id, handoff=handoff)
+    return digest
+
+
+def _amount(blocked: Sequence[BlockedAction], referrals: Sequence[Referral]) -> Money | None:
+    amounts = [each.requested_amount for each in blocked if each.requested_amount]
+    amounts = amounts or list(dict.fromkeys(each.amount for each in referrals if each.amount))
+    return Money.total(amounts, amounts[0].currency) if len({each.currency for each in amounts}) == 1 else None
+
+
+def _evidence(referrals: Sequence[Referral]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(fact for referral in referrals for fact in referral.evidence))
+
+
+def _open_items(cases: Sequence[ConcernResult]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_standing(case) for case in cases if case.status in ("handed_off", "needs_customer")))
+
+
+def _taken(actions: Sequence[Action], replies: Replies) -> tuple[str, ...]:
+    def line(action: Action) -> str:
+        payout = f", its refund {action.payout}" if action.payout else ""
+        reference = f" ({action.reference})" if action.reference else ""
+        return f"{action.status.capitalize()}{payout}: {replies.describe(action)}{reference}."
+
+    return tuple(line(action) for action in actions if action.status in (*LIVE, "failed"))
+
+
+def _decisions(actions: Sequence[Action], replies: Replies) -> tuple[str, ...]:
+    return tuple(f"{x.decision.by} {x.decision.verdict}: {replies.describe(x)}." for x in actions if x.decision)
+
+
+def _blocked(action: Action, replies: Replies) -> BlockedAction:
+    return BlockedAction(
+        id=action.id,
+        tool=action.tool,
+        description=replies.describe(action),
+        order_id=action.order_id,
+        rule=action.verdict.gate,
+        reason=action.verdict.reason,
+        amount=action.amount,
+        requested_amount=action.requested or action.amount,
+        eligible_amount=action.eligible,
+        paid_amount=action.refunded,
+        breakdown=action.quote.breakdown if action.quote else "",
+    )
+
+
+def _standing(case: ConcernResult) -> str:
+    concern = case.concern
+    order = f" on order {concern.order_id}" if concern.order_id else ""
+    doubt = "" if case.verified else ", from someone NOT VERIFIED"
+    words = " ".join(" / ".join(concern.quotes).split()) or "[erased]"
+    return f'{concern.kind.replace("_", " ").capitalize()}{order} ("{words}"){doubt}: {_STANDING[case.status]}.'
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return " ".join(dict.fromkeys(part for part in parts if part))

@@ -1,0 +1,17 @@
+"""The errors that a coordinator raises, beside `DefinitionError` and `StorageError`."""
+
+
+class InputError(ValueError):
+    """The message or its ids were refused, and nothing was changed."""
+
+
+class DecisionError(Exception):
+    """The decision was not carried out, and nothing was paid."""
+
+
+class NotFoundError(DecisionError):
+    """There is no such handoff or conversation."""
+
+
+class ShopUnavailableError(Exception):
+    """The shop could not be read. Nothing was changed, and the call can be repeated."""

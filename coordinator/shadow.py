@@ -1,0 +1,108 @@
+"""Shadow mode, all of it. Turns run exactly as they would live, on a ledger of their own and a shop that changes nothing.
+
+The live ledger gets a copy of each turn and action, marked so that nothing live can take it for the real thing.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import cast
+
+from ..gates import Effect, WriteTool
+from ..ledger import LIVE, Action, Transaction, Verdict
+from ..ledger.scratch import ScratchLedger
+from ..ledger.tables.base import Json
+from ..shop import Receipt, Shop
+from ..shop.parts import replacing
+from .background.returns import report_return
+from .conversation.conversation import Conversation
+from .runtime import Runtime
+from .turn.open_turn import Message
+from .turn.record import Turn
+from .turn.run import take_turn
+
+
+class Shadow:
+    def __init__(self, live: Runtime) -> None:
+        self._live = live
+        shop = cast(Shop, replacing(live.shop, send_mail=_do_nothing, receive_return=_do_nothing))
+        self.runtime = replace(
+            live, shop=shop, ledger=ScratchLedger(live.ledger.database), send=_pretend, destinations=()
+        )
+
+    async def take_turn(self, message: Message) -> Turn:
+        await self._live.ledger.read(partial(self._check_owner, message))
+        rehearsed, _ = await take_turn(self.runtime, message)
+        turn = rehearsed.model_copy(
+            update={"reply": "", "draft": rehearsed.reply, "actions": tuple(map(_as_denied, rehearsed.actions))}
+        )
+        row = await self.runtime.ledger.read(lambda tx: tx.turns.get(message.conversation_id, message.id))
+        snapshots = await self._snapshots(turn.actions)
+
+        def copy(tx: Transaction) -> None:
+            _copy(tx, message.conversation_id, turn.customer_id, turn.actions, snapshots)
+            # Stored only with its result, so that live mode never takes it for a turn to finish.
+            if row and not tx.turns.get(row.conversation_id, row.message_id):
+                sender = {"customer_id": row.customer_id, "verified_by": row.verified_by}
+                tx.turns.add(row.conversation_id, row.message_id, text=row.text, at=row.received_at, **sender)
+                tx.turns.answer(
+                    row.conversation_id,
+                    row.message_id,
+                    row.customer_id,
+                    Turn.model_validate(
+                        {**(row.result or {}), "reply": "", "draft": turn.draft, "actions": turn.actions}
+                    ),
+                )
+
+        await self._live.ledger.transact(copy)
+        return turn
+
+    async def report_return(self, order_id: str, line_ids: Sequence[str] | None) -> Action | None:
+        if (rehearsed := await report_return(self.runtime, order_id, line_ids)) is None:
+            return None
+        actions = [action := _as_denied(rehearsed)]
+        snapshots = await self._snapshots(actions)
+        await self._live.ledger.transact(
+            lambda tx: _copy(tx, action.conversation_id, action.customer_id, actions, snapshots)
+        )
+        return action
+
+    def _check_owner(self, message: Message, tx: Transaction) -> None:
+        live = Conversation(self._live, message.conversation_id, tx.conversations.get(message.conversation_id))
+        live.check_owner(message.voucher.customer_id if message.voucher else None)
+
+    async def _snapshots(self, actions: Sequence[Action]) -> list[Json | None]:
+        return await self.runtime.ledger.read(lambda tx: [tx.actions.snapshot(action.id) for action in actions])
+
+
+def _copy(
+    tx: Transaction,
+    conversation_id: str,
+    owner: str | None,
+    actions: Sequence[Action],
+    snapshots: Sequence[Json | None],
+) -> None:
+    if (row := tx.conversations.lock(conversation_id)) is None:
+        tx.conversations.add(conversation_id, customer_id=owner)
+    elif owner and not row.customer_id:
+        tx.conversations.change(conversation_id, customer_id=owner)
+    for action, snapshot in zip(actions, snapshots, strict=True):
+        if not tx.actions.replace(action, snapshot):
+            tx.actions.add(action, snapshot)
+
+
+def _as_denied(action: Action) -> Action:
+    """With what would have happened as the cause."""
+    would = "would_execute" if action.status in LIVE else f"would_be_{action.status}"
+    verdict = Verdict(decision="deny", gate="shadow", cause=would, reason="Shadow mode changes nothing.")
+    verdicts = action.verdicts if action.status == "denied" else (verdict, *action.verdicts)
+    unsent = {"key": None, "parts": (), "reference": None, "sent_at": None}
+    return action.model_copy(update={"status": "denied", "verdicts": verdicts, **unsent})
+
+
+async def _pretend(tool: WriteTool, shop: Shop, effect: Effect, key: str) -> Receipt:
+    return Receipt(reference="(shadow)")
+
+
+async def _do_nothing(*_: object) -> None:
+    return None

@@ -1,0 +1,97 @@
+"""A turn that is under way: its message, and what has been made of it so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from time import perf_counter
+
+from ...gates import Concern, lifecycle
+from ...gates.context import Context
+from ...gates.resumption import Resumption
+from ...ledger import Action
+from ...subagents.result import ConcernResult, Notice
+from ..conversation.conversation import Conversation
+from ..conversation.identity import Identity, Voucher
+from ..conversation.state import Waiting
+from ..runtime import Runtime
+from .concerns import new_concern
+from .engine_calls import EngineCalls
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    conversation_id: str
+    id: str
+    text: str
+    voucher: Voucher | None
+    recovered: bool = False
+    """Nobody is waiting for the reply, so it is posted as an update."""
+    arrived: float = field(default_factory=perf_counter)
+
+
+@dataclass(slots=True)
+class OpenTurn:
+    conversation: Conversation
+    message: Message
+    identity: Identity
+    context: Context
+    engine: EngineCalls
+    work_ends: float
+    """When the subagents have to stop, by anyio's clock."""
+    waiting_actions: Sequence[Action]
+    """Those that waited for the customer or for a person when the turn began."""
+    stale: bool
+    """It was cut off before, and acting on it now could undo a later message, or crash again."""
+
+    waiting: dict[str, Waiting]
+    """The concerns that waited for the customer, and that this sender may see."""
+    words: str = ""
+    """What the message says beside a code, a yes or a no."""
+    to_work: dict[str, Concern] = field(default_factory=dict)
+    consents: list[Resumption] = field(default_factory=list)
+    results: dict[str, ConcernResult] = field(default_factory=dict)
+    unrequested: list[Action] = field(default_factory=list)
+    """Denied writes that belong to no concern."""
+    opening: list[Notice] = field(default_factory=list)
+    closing: list[Notice] = field(default_factory=list)
+
+    @property
+    def runtime(self) -> Runtime:
+        return self.conversation.runtime
+
+    @property
+    def verified(self) -> bool:
+        return self.identity.customer_id is not None
+
+    @property
+    def left_to_person(self) -> str | None:
+        """Why the message is not to be read at all."""
+        if person := self.conversation.taken_by:
+            return f"{person} took the conversation over."
+        return "This message was cut off before it was answered." if self.stale else None
+
+    def hand_off_unread(self, cause: str) -> None:
+        kind, text = "human" if self.conversation.taken_by else "other", self.identity.text
+        self.end(ConcernResult.handed_off(new_concern(kind, "coordinator", (text,), text), cause))
+
+    def end(self, result: ConcernResult) -> None:
+        self.results[result.concern.id] = result
+
+    def drop(self, result: ConcernResult) -> None:
+        """Ends a concern that will not be worked on, whatever it was waiting for."""
+        self.to_work.pop(result.concern.id, None)
+        self.waiting.pop(result.concern.id, None)
+        self.end(result)
+
+    def withdraw(self, concern: Concern, action_ids: Sequence[str], cause: str = "withdrawn") -> None:
+        reason = "The customer did not agree in time." if cause == "lapsed" else "The customer said no."
+        now, replies = self.runtime.clock(), self.runtime.replies
+        actions = tuple(lifecycle.withdrawn(action, cause, reason, now) for action in self.actions_named(action_ids))
+        notices = [replies.about(action, cause) for action in actions] or [Notice("nothing.withdrawn")]
+        self.drop(ConcernResult.told(concern, "declined", *notices).but(actions=actions))
+
+    def actions_named(self, action_ids: Sequence[str]) -> list[Action]:
+        return [action for action in self.waiting_actions if action.id in action_ids]
+
+    def was_typed_signed_out(self, waiting: Waiting) -> bool:
+        """Anyone might have typed it, so signing in does not run it."""
+        return waiting.signed_out and self.identity.verified_by == "host"

@@ -1,0 +1,46 @@
+"""A customer takes a request back. That is simple while it waits, and needs a person once it has gone ahead."""
+
+from collections.abc import Sequence
+
+from ...gates import Concern
+from ...subagents.engines.offline import cues
+from ...subagents.engines.protocol import Part
+from ...subagents.result import ConcernResult, Notice
+from .concerns import new_concern
+from .open_turn import OpenTurn
+
+
+def take_back(turn: OpenTurn, part: Part, parts: Sequence[Part], text: str) -> None:
+    concern = new_concern(part.kind, "coordinator", part.quotes, text)
+    if earlier := turn.waiting.get(part.follows):
+        turn.withdraw(earlier.concern, earlier.action_ids)
+    elif undecided := _awaiting_approval(turn, part):
+        for asked, action_ids in undecided:
+            turn.withdraw(asked, action_ids)
+    elif _is_too_late(turn, part):
+        cause = "The customer now says not to do this, but it was already carried out or passed on."
+        result = ConcernResult.handed_off(concern, cause, "Approve nothing for it, and undo what can be undone.")
+        turn.end(result.but(notices=(Notice("nothing.too_late"),)))
+    elif part.kind in cues.UNDOING and cues.UNDOING[part.kind].search(cues.plain(" ".join(part.quotes))):
+        turn.end(ConcernResult.handed_off(concern, "The customer takes back a request from outside this conversation."))
+    elif all(other.intent == "withdraw" for other in parts):
+        turn.opening.append(Notice("nothing.withdrawn"))
+
+
+def _awaiting_approval(turn: OpenTurn, part: Part) -> list[tuple[Concern, list[str]]]:
+    undecided = {action.id for action in turn.waiting_actions if action.status == "awaiting_approval"}
+    return [
+        (case.concern, ids)
+        for case in _cases_meant(turn, part)
+        if case.referral and (ids := [each for each in case.referral.action_ids if each in undecided])
+    ]
+
+
+def _is_too_late(turn: OpenTurn, part: Part) -> bool:
+    return turn.verified and any(case.acted or case.status == "handed_off" for case in _cases_meant(turn, part, last=3))
+
+
+def _cases_meant(turn: OpenTurn, part: Part, last: int = 0) -> Sequence[ConcernResult]:
+    """Those of its kind or, if it names none, the latest."""
+    cases = turn.conversation.state.cases
+    return cases[-1:] if part.kind == "other" else [case for case in cases[-last:] if case.concern.kind == part.kind]

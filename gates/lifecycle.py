@@ -1,0 +1,181 @@
+"""An action's life. Every change to an action is made here, and only by a move that `ledger/transitions.py` lists.
+
+The functions that take no transaction only return the changed action. `record` and `store` then keep it.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Literal
+
+from pydantic import BaseModel
+
+from ..ledger import LIVE, WAITING, Action, ActionStatus, Decision, Facts, Part, Transaction, Verdict
+from ..ledger.transitions import check_move
+from ..shop import Money, Order, Receipt
+
+OVERDUE_AFTER = timedelta(days=50)
+
+Answer = Receipt | Literal["failed", "unknown"]
+"""What is known of one write at the shop."""
+
+
+# Before it reaches the shop
+
+
+def record(tx: Transaction, action: Action, before: Action | None, snapshot: BaseModel | None) -> None:
+    """Keeps what the gates made of a proposal. `before` is the stored action, if it was proposed again."""
+    check_move(before.status if before else "proposed", action.status)
+    if action.status != "denied":
+        # A request made again replaces the one that was waiting, so that nobody is asked twice.
+        for earlier in filter(action.repeats, tx.actions.of(action.conversation_id, among=WAITING)):
+            tx.actions.move(withdrawn(earlier, "superseded", f"Replaced by {action.id}.", action.updated_at))
+        if action.rest_of and (first := tx.actions.get(action.rest_of)):
+            tx.actions.replace(without_rest(first))
+    if before:
+        tx.actions.move(action, snapshot)
+    else:
+        tx.actions.add(action, snapshot)
+
+
+def withdrawn(action: Action, cause: str, reason: str, now: datetime) -> Action:
+    """A waiting action, ended without reaching the shop."""
+    verdict = Verdict(decision="deny", gate="consent", cause=cause, reason=reason)
+    return _moved(action, "denied", now, verdicts=(verdict, *action.verdicts))
+
+
+def decided(action: Action, decision: Decision | None) -> Action:
+    """A rejection ends it. An approval lets it be proposed again, and None takes an approval back."""
+    if decision and decision.verdict == "rejected":
+        action = withdrawn(action, "rejected", f"Rejected by {decision.by}.", decision.at)
+    return action.model_copy(update={"decision": decision})
+
+
+# At the shop
+
+
+def answered(action: Action, answers: Sequence[Answer], now: datetime) -> Action:
+    """There is one answer for each of `action.open_keys`."""
+    if action.parts:
+        by_key = dict(zip(action.open_keys, answers, strict=True))
+        return _with_parts(
+            action, [_answered_part(part, by_key.get(part.key, "unknown")) for part in action.parts], now
+        )
+    [answer] = answers
+    if not isinstance(answer, Receipt):
+        return action if answer == action.status else _moved(action, answer, now)
+    facts = {**action.facts, "reference": answer.reference, "instructions": answer.instructions}
+    facts |= {"unpaid": answer.unpaid} if answer.unpaid else {}
+    payout = "failed" if answer.unpaid else "pending" if answer.pending else None
+    return _moved(action, "executed", now, reference=answer.reference, facts=facts, payout=payout, done_by=None)
+
+
+def settled(action: Action, answer: Answer, now: datetime, *, by: str | None = None) -> Action:
+    """One answer for all of it that is still open: from a person, or because it was cut off or has been given up."""
+    return answered(action, [answer] * len(action.open_keys), now).model_copy(update={"settled_by": by})
+
+
+# After the shop has accepted it
+
+
+def as_listed(action: Action, order: Order, now: datetime, *, only_pays: bool) -> Action:
+    """The action as the order's refunds show it. Unless it only pays, it stands even if its refund does not."""
+    if action.parts:
+        parts = tuple(_listed_part(part, order) for part in action.parts)
+        return or_overdue(action, now) if parts == action.parts else _with_parts(action, parts, now)
+    paid, failed = ([each for each in listed if action.made(each)] for listed in (order.refunds, order.failed_refunds))
+    if only_pays and paid and action.status != "executed":
+        return answered(action, [Receipt(reference=paid[0].id, pending=paid[0].pending)], now)
+    if action.status not in (("executed", "unknown") if only_pays else ("executed",)):
+        return action
+    if failed and not (only_pays and paid):
+        unpaid = Money.total((each.amount for each in failed), order.currency)
+        return _unpaid(action, "failed" if only_pays else "executed", unpaid, {"failure": failed[-1].note}, now)
+    return or_overdue(_paying(action, pending=any(each.pending for each in paid)) if paid else action, now)
+
+
+def or_overdue(action: Action, now: datetime) -> Action:
+    late = action.payout == "pending" and now > action.updated_at + OVERDUE_AFTER
+    return action.model_copy(update={"payout": "overdue"}) if late else action
+
+
+def without_rest(action: Action) -> Action:
+    """The rest of a refund that was approved in part has an action of its own now, or has been written off."""
+    return action.model_copy(update={"rest": None})
+
+
+def store(tx: Transaction, action: Action, *, amending: bool = False) -> None:
+    """Keeps a move. Only when `amending` is an executed action changed.
+
+    What it has paid is taken off every other conversation's handoff, so that nobody pays it by hand as well.
+    """
+    if amending:
+        tx.actions.replace(action)
+    else:
+        tx.actions.move(action)
+    paid = action.status == "executed" and action.payout != "failed" and action.spends
+    for other in tx.actions.on_order(action.customer_id or "", action.order_id) if paid and action.order_id else ():
+        if other.id != action.id and other.needs_person and _makes_good(action, other):
+            if other.status == "awaiting_approval":
+                other = withdrawn(other, "superseded", f"Done by {action.id}.", action.updated_at)
+            tx.actions.replace(other.model_copy(update={"done_by": action.id}))
+            if other.conversation_id != action.conversation_id:
+                tx.conversations.change(other.conversation_id, due_at=action.updated_at.timestamp())
+
+
+def _makes_good(action: Action, other: Action) -> bool:
+    paid_all_that_was_left = action.amount and action.amount == action.balance
+    if other.payout == "failed" and paid_all_that_was_left and action.sent_at:
+        # A refund that failed afterwards still counted as paid when that balance was worked out.
+        return other.updated_at <= action.sent_at
+    return action.repeats(other) and other.status not in LIVE
+
+
+def _moved(action: Action, status: ActionStatus, now: datetime, **changes: object) -> Action:
+    check_move(action.status, status)
+    return action.model_copy(update={"status": status, "updated_at": now, **changes})
+
+
+def _unpaid(action: Action, status: ActionStatus, unpaid: Money, facts: Facts, now: datetime) -> Action:
+    if action.unpaid == unpaid:
+        return action
+    return _moved(action, status, now, payout="failed", facts={**action.facts, **facts, "unpaid": unpaid}, done_by=None)
+
+
+def _paying(action: Action, *, pending: bool) -> Action:
+    """Its time stays, since the daily limits counted it when it was sent."""
+    if action.payout == "failed":
+        return action
+    return action.model_copy(update={"payout": (action.payout or "pending") if pending else None})
+
+
+def _answered_part(part: Part, answer: Answer) -> Part:
+    if isinstance(answer, Receipt):
+        return part.model_copy(update={"state": "pending" if answer.pending else "paid", "reference": answer.reference})
+    return part if answer == "unknown" else part.model_copy(update={"state": "failed"})
+
+
+def _listed_part(part: Part, order: Order) -> Part:
+    if paid := next(filter(part.made, order.refunds), None):
+        return _answered_part(part, Receipt(reference=paid.id, pending=paid.pending))
+    return _answered_part(part, "failed" if any(map(part.made, order.failed_refunds)) else "unknown")
+
+
+def _with_parts(action: Action, parts: Sequence[Part], now: datetime) -> Action:
+    """It is unknown while any part is, and failed only if all of them are."""
+    whole = Money.total((part.amount for part in parts), parts[0].amount.currency)
+    action, states = action.model_copy(update={"parts": tuple(parts)}), {part.state for part in parts}
+    if "unknown" in states:
+        return action if action.status == "unknown" else _moved(action, "unknown", now)
+    sent = [part for part in parts if part.state != "failed"]
+    if not sent:
+        never_sent = action.status != "executed"
+        return _moved(action, "failed", now) if never_sent else _unpaid(action, "failed", whole, {"paid_to": ""}, now)
+    if action.status != "executed":
+        reference = ", ".join(dict.fromkeys(part.reference or "" for part in sent))
+        action = _moved(action, "executed", now, reference=reference, facts=action.facts | {"reference": reference})
+    if "failed" not in states:
+        return _paying(action, pending="pending" in states)
+    paid = Money.total((part.amount for part in sent), whole.currency)
+    return _unpaid(
+        action, "executed", whole - paid, {"paid": paid, "paid_to": " and ".join(x.method for x in sent)}, now
+    )

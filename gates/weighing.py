@@ -1,0 +1,169 @@
+"""Plans a write, puts it to the built-in gates, and makes an action of their verdicts. No I/O."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..ledger import Action, ActionStatus, Arguments, Part, Verdict
+from ..shop import Money
+from .context import Context, Permissions
+from .proposal import Evidence, Proposal
+from .resumption import Resumption
+from .rules.core import CORE_GATES, broken, doubts, judge, strictest_first
+from .tools import WriteTool
+
+_STATUS: dict[str, ActionStatus] = {
+    "allow": "pending",
+    "deny": "denied",
+    "confirm": "awaiting_confirmation",
+    "escalate": "awaiting_approval",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Weighing:
+    proposal: Proposal | None
+    """None if the call was denied before it could be planned."""
+    verdicts: tuple[Verdict, ...]
+
+    @property
+    def denies(self) -> bool:
+        return any(verdict.decision == "deny" for verdict in self.verdicts)
+
+    @property
+    def allows(self) -> bool:
+        return all(verdict.decision == "allow" for verdict in self.verdicts)
+
+    def plus(self, *verdicts: Verdict) -> "Weighing":
+        return Weighing(self.proposal, (*self.verdicts, *verdicts))
+
+
+@dataclass(frozen=True, slots=True)
+class WriteCall:
+    context: Context
+    permissions: Permissions
+    tool: WriteTool
+    concern_id: str | None
+    resumed: Resumption | None
+
+    def weigh(self, evidence: Evidence) -> Weighing:
+        proposal = self._proposal(evidence)
+        if isinstance(proposal, Verdict):
+            return Weighing(None, (proposal,))
+        weighing = Weighing(proposal, tuple(judge(name, gate, proposal) for name, gate in CORE_GATES.items()))
+        if not weighing.denies:
+            from_file = (judge(name, gate, proposal) for name, gate in self.permissions.gates[self.tool.name])
+            weighing = weighing.plus(*doubts(proposal), *from_file)
+        return weighing.plus(*self.resumed.objections(proposal)) if self.resumed else weighing
+
+    def as_action(self, weighing: Weighing) -> Action:
+        proposal, before = weighing.proposal, self.resumed.action if self.resumed else None
+        approval = self.resumed if proposal and proposal.approved else None
+        verdicts = strictest_first(approval.lift(weighing.verdicts) if approval else weighing.verdicts)
+        action = self._bare_action(verdicts)
+        if proposal:
+            return _with_proposal(action, proposal, before)
+        kept = {"facts": before.facts, "amount": before.amount, "grounds": before.grounds} if before else {}
+        return action.model_copy(update=kept)
+
+    def _proposal(self, evidence: Evidence) -> Proposal | Verdict:
+        if self.resumed:
+            evidence = self.resumed.before_it(evidence)
+            if refusal := self.resumed.overtaken(evidence):
+                return refusal
+        try:
+            effect = self.tool.plan(evidence)
+        except Exception as error:
+            return broken(self.tool.name, f"raised {type(error).__name__}")
+        if isinstance(effect, Verdict):
+            return effect
+        arguments: Arguments = {**self.tool.as_arguments(), **effect.arguments}
+        pays = self.tool.pays or ("cash" if effect.charge else None)
+        proposal = Proposal(self.tool.name, arguments, evidence, effect, pays=pays)
+        return self.resumed.applied_to(proposal) if self.resumed else proposal
+
+    def _bare_action(self, verdicts: Sequence[Verdict]) -> Action:
+        context, before = self.context, self.resumed.action if self.resumed else None
+        now, order_id = context.clock(), getattr(self.tool, "order_id", None)
+        return Action(
+            id=before.id if before else f"act_{secrets.token_hex(8)}",
+            tool=self.tool.name,
+            status=_STATUS[verdicts[0].decision],
+            order_id=order_id if str(order_id).isprintable() else None,
+            customer_id=context.records.customer_id,
+            verified_by=context.verified_by,
+            conversation_id=context.conversation_id,
+            concern_id=self.concern_id,
+            subagent=self.permissions.subagent,
+            policy_version=self.permissions.policy_version,
+            arguments=self.tool.as_arguments(),
+            verdicts=tuple(verdicts),
+            created_at=before.created_at if before else now,
+            updated_at=now,
+            traceparent=before.traceparent if before else context.telemetry.traceparent(),
+        )
+
+
+def _with_proposal(action: Action, proposal: Proposal, before: Action | None) -> Action:
+    effect, order = proposal.effect, proposal.evidence.order
+    decision = before.decision if before and proposal.approved and action.status != "awaiting_approval" else None
+    fields: dict[str, object] = {
+        "order_id": order.id if order else None,
+        "arguments": proposal.arguments,
+        "grounds": effect.grounds,
+        "spends": not effect.sets,
+        "facts": effect.facts,
+        "consent": proposal.consent,
+        "decision": decision,
+        **_sums(proposal),
+    }
+    if action.status == "pending":
+        fields |= _for_sending(action, proposal, before)
+    return action.model_copy(update=fields)
+
+
+def _sums(proposal: Proposal) -> dict[str, object]:
+    effect, evidence, balance = proposal.effect, proposal.evidence, proposal.balance
+    asked = evidence.concern.amount
+    return {
+        "amount": effect.amount,
+        "charged": effect.charged,
+        "pays": proposal.pays,
+        "quote": effect.quote,
+        "eligible": effect.eligible,
+        "requested": Money.at_least(asked, effect.amount.currency) if asked and effect.amount else None,
+        "balance": balance,
+        "refunded": None if balance is None else evidence.the_order.captured - balance,
+    }
+
+
+def _for_sending(action: Action, proposal: Proposal, before: Action | None) -> dict[str, object]:
+    if before and before.key:  # It goes out again exactly as it first did.
+        return {"key": before.key, "parts": before.parts, "sent_at": before.sent_at, "rest": before.rest}
+    effect, key = proposal.effect, _key(proposal, action.id)
+    parts = tuple(
+        Part(charge_id=charge.id, method=charge.method.label, amount=amount, key=f"{key}-{number}")
+        for number, (charge, amount) in enumerate(effect.shares, 1)
+    )
+    short = effect.eligible - effect.amount if proposal.approved and effect.eligible and effect.amount else None
+    return {
+        "key": key,
+        "parts": parts,
+        "sent_at": action.updated_at,
+        "rest": short if short and short.minor > 0 else None,
+    }
+
+
+def _key(proposal: Proposal, action_id: str) -> str:
+    """From the ground, never the amount or the model's call id. Each definite failure allows a new key."""
+    effect, evidence = proposal.effect, proposal.evidence
+    grounds = set(effect.grounds)
+    attempts = sum(not grounds.isdisjoint(action.grounds) for action in evidence.history)
+    source = action_id if effect.sets or not grounds else (evidence.customer.id, sorted(effect.grounds), attempts)
+    return f"casework-{hashlib.sha256(repr(source).encode()).hexdigest()[:32]}"
+
+
+def key_of_action(key: str) -> str:
+    """The same key, unless it is a part's."""
+    return "-".join(key.split("-")[:2])

@@ -1,0 +1,51 @@
+"""The ledger, and the transactions in which it is read and changed."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import sqlalchemy as sa
+
+from ..shop.database import Database
+from .schema import prepare
+from .tables.actions import Actions
+from .tables.base import Locks
+from .tables.codes import Codes
+from .tables.conversations import Conversations
+from .tables.handoffs import Handoffs
+from .tables.outbox import Outbox
+from .tables.turns import Turns
+from .tables.updates import Updates
+
+T = TypeVar("T")
+
+
+class Transaction:
+    def __init__(self, connection: sa.Connection) -> None:
+        self.connection, self.locks = connection, Locks(connection)
+        self.conversations = Conversations(connection, self.locks)
+        self.turns = Turns(connection, self.locks)
+        self.actions = Actions(connection, self.locks)
+        self.handoffs = Handoffs(connection, self.locks)
+        self.updates = Updates(connection, self.locks)
+        self.outbox = Outbox(connection, self.locks)
+        self.codes = Codes(connection, self.locks)
+
+
+class Ledger:
+    def __init__(self, database: Database | str) -> None:
+        self.database = Database(database) if isinstance(database, str) else database
+
+    async def open(self) -> None:
+        await self.database.transact(prepare)
+
+    def close(self) -> None:
+        self.database.close()
+
+    async def transact(self, work: Callable[[Transaction], T]) -> T:
+        return await self.database.transact(lambda connection: self._run(connection, work))
+
+    async def read(self, work: Callable[[Transaction], T]) -> T:
+        return await self.database.transact(lambda connection: self._run(connection, work), writing=False)
+
+    def _run(self, connection: sa.Connection, work: Callable[[Transaction], T]) -> T:
+        return work(Transaction(connection))

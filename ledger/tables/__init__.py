@@ -1,0 +1,1 @@
+"""The queries on each table, and its rows."""

@@ -1,0 +1,136 @@
+"""Every write that was proposed, with what it was weighed on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+from sqlalchemy import bindparam
+
+from ...shop import Money
+from ..actions import Action
+from ..schema import actions
+from ..transitions import LIVE, ActionStatus, states_before
+from .base import Json, Table
+
+_DAY = timedelta(days=1)
+_PAGE = 500
+
+_all = sa.select(actions.c.record).order_by(actions.c.number)
+_in_conversation = _all.where(actions.c.conversation_id == bindparam("conversation"))
+_of_customer = _all.where(actions.c.customer_id == bindparam("customer"))
+_on_order = _of_customer.where(actions.c.order_id == bindparam("order"))
+_history = _of_customer.where(
+    actions.c.key.is_not(None),
+    (actions.c.order_id == bindparam("order"))
+    | actions.c.order_id.is_(None)
+    | (actions.c.updated_at > bindparam("since")),
+)
+_notable = _in_conversation.where(
+    (actions.c.status != "denied") | actions.c.decided | actions.c.id.in_(bindparam("named", expanding=True))
+)
+_add = actions.insert()
+_replace = actions.update().where(actions.c.id == bindparam("action"))
+
+
+@cache
+def _in_states(*statuses: ActionStatus) -> sa.Select[Json]:
+    return _in_conversation.where(sa.or_(*(actions.c.status == each for each in statuses)))
+
+
+@cache
+def _move_to(status: ActionStatus) -> sa.Update:
+    return _replace.where(sa.or_(*(actions.c.status == each for each in states_before(status) if each != "executed")))
+
+
+@dataclass(frozen=True, slots=True)
+class ActionRow:
+    number: int
+    action: Action
+    snapshot: Json | None
+
+
+class Actions(Table):
+    def get(self, action_id: str) -> Action | None:
+        return next(iter(self._read(_all.where(actions.c.id == action_id))), None)
+
+    def by_key(self, key: str) -> Action | None:
+        return next(iter(self._read(_all.where(actions.c.key == key))), None)
+
+    def all(self) -> list[Action]:
+        return self._read(_all)
+
+    def of(self, conversation_id: str, *, among: Sequence[ActionStatus] = ()) -> list[Action]:
+        return self._read(_in_states(*among) if among else _in_conversation, {"conversation": conversation_id})
+
+    def notable(self, conversation_id: str, named: Sequence[str] = ()) -> list[Action]:
+        """Leaves out plain denials, which a long conversation piles up, unless they are named."""
+        return self._read(_notable, {"conversation": conversation_id, "named": named})
+
+    def since(self, seconds: float) -> list[Action]:
+        return self._read(sa.select(actions.c.record).where(actions.c.updated_at >= seconds))
+
+    def of_customer(self, customer_id: str) -> list[Action]:
+        return self._read(_of_customer, {"customer": customer_id})
+
+    def on_order(self, customer_id: str, order_id: str) -> list[Action]:
+        return self._read(_on_order, {"customer": customer_id, "order": order_id})
+
+    def history(self, customer_id: str, order_id: str | None, now: datetime) -> list[Action]:
+        """What reached the shop for this customer: on this order, on their account, or in the last day."""
+        return self._read(_history, {"customer": customer_id, "order": order_id, "since": (now - _DAY).timestamp()})
+
+    def page(
+        self, after: int, *, conversation_id: str | None = None, customer_id: str | None = None
+    ) -> list[ActionRow]:
+        query = sa.select(actions.c.number, actions.c.record, actions.c.basis).where(actions.c.number > after)
+        if conversation_id is not None:
+            query = query.where(actions.c.conversation_id == conversation_id)
+        if customer_id is not None:
+            query = query.where(actions.c.customer_id == customer_id)
+        rows = self._connection.execute(query.order_by(actions.c.number).limit(_PAGE))
+        return [ActionRow(number, Action.model_validate(record), snapshot) for number, record, snapshot in rows]
+
+    def snapshot(self, action_id: str) -> Json | None:
+        found: Json | None = self._connection.scalar(sa.select(actions.c.basis).where(actions.c.id == action_id))
+        return found
+
+    def paid_today(self, currency: str, now: datetime, *, besides: str) -> Money:
+        """By the whole shop in the last 24 hours, money in flight included."""
+        query = sa.select(sa.func.sum(actions.c.amount_minor)).where(
+            actions.c.updated_at > (now - _DAY).timestamp(),
+            actions.c.status.in_(LIVE),
+            actions.c.currency == currency,
+            actions.c.id != besides,
+        )
+        return Money(minor=int(self._connection.scalar(query) or 0), currency=currency)
+
+    def add(self, action: Action, snapshot: BaseModel | Json | None) -> None:
+        ids = {name: getattr(action, name) for name in ("id", "conversation_id", "customer_id", "order_id", "tool")}
+        self._connection.execute(_add, {**_columns(action, snapshot), **ids})
+
+    def move(self, action: Action, snapshot: BaseModel | None = None) -> None:
+        """Does nothing if the stored action has gone further: a process that stalled must not undo another's work."""
+        self._connection.execute(_move_to(action.status), {**_columns(action, snapshot), "action": action.id})
+
+    def replace(self, action: Action, snapshot: BaseModel | Json | None = None) -> bool:
+        """For a change to what this transaction, or the holder of its conversation, has read. False if it is not stored."""
+        return bool(self._connection.execute(_replace, {**_columns(action, snapshot), "action": action.id}).rowcount)
+
+    def _read(self, query: sa.Select[Json], values: Mapping[str, object] | None = None) -> list[Action]:
+        return [Action.model_validate(record) for record in self._connection.scalars(query, values)]
+
+
+def _columns(action: Action, snapshot: BaseModel | Json | None) -> dict[str, object]:
+    return {
+        "key": action.key,
+        "status": action.status,
+        "decided": action.decision is not None,
+        "amount_minor": None if action.amount is None else action.amount.minor,
+        "currency": action.currency,
+        "updated_at": action.updated_at.timestamp(),
+        "record": action,
+        **({"basis": snapshot} if snapshot else {}),
+    }

@@ -1,0 +1,90 @@
+"""A conversation's state, its lease, and when it next has background work."""
+
+from dataclasses import dataclass
+from typing import TypedDict, Unpack
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+from sqlalchemy import bindparam
+
+from ..schema import conversations
+from .base import Json, Table
+
+_is_named = conversations.c.id == bindparam("conversation")
+_get = conversations.select().where(_is_named)
+_keepers = sa.select(conversations.c.holder, conversations.c.taken_by).where(_is_named)
+_add = conversations.insert()
+_change = conversations.update().where(_is_named)
+_change_if_held = _change.where(conversations.c.holder == bindparam("held_by"))
+
+
+@dataclass(frozen=True, slots=True)
+class ConversationRow:
+    id: str
+    customer_id: str | None
+    claim: str | None
+    state: Json
+    holder: str | None
+    held_since: float | None
+    """Still set after `held_until`, it marks work that was cut off."""
+    held_until: float
+    due_at: float | None
+    taken_by: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Keepers:
+    holder: str | None
+    """The process that has the lease."""
+    taken_by: str | None
+    """The person who has taken it over."""
+
+
+class Changes(TypedDict, total=False):
+    customer_id: str | None
+    claim: str | None
+    state: BaseModel | Json
+    holder: str | None
+    held_since: float | None
+    held_until: float
+    due_at: float | None
+    taken_by: str | None
+
+
+class Conversations(Table):
+    def get(self, conversation_id: str) -> ConversationRow | None:
+        row = self._connection.execute(_get, {"conversation": conversation_id}).first()
+        return ConversationRow(**row._asdict()) if row else None
+
+    def lock(self, conversation_id: str) -> ConversationRow | None:
+        self._locks.take("conversation", conversation_id)
+        return self.get(conversation_id)
+
+    def lock_keepers(self, conversation_id: str) -> Keepers | None:
+        """As `lock`, without reading the state."""
+        self._locks.take("conversation", conversation_id)
+        row = self._connection.execute(_keepers, {"conversation": conversation_id}).first()
+        return Keepers(*row) if row else None
+
+    def add(self, conversation_id: str, **values: Unpack[Changes]) -> None:
+        self._connection.execute(_add, {"id": conversation_id, "state": {}, "held_until": 0, **values})
+
+    def change(self, conversation_id: str, **values: Unpack[Changes]) -> None:
+        self._connection.execute(_change, {"conversation": conversation_id, **values})
+
+    def change_if_held(self, conversation_id: str, held_by: str, **values: Unpack[Changes]) -> bool:
+        where = {"conversation": conversation_id, "held_by": held_by}
+        return bool(self._connection.execute(_change_if_held, {**where, **values}).rowcount)
+
+    def due(self, now: float, limit: int) -> list[str]:
+        """Those that have background work, and that nobody holds."""
+        free = (conversations.c.due_at <= now) & (conversations.c.held_until <= now)
+        query = sa.select(conversations.c.id).where(free).order_by(conversations.c.due_at).limit(limit)
+        return list(self._connection.scalars(query))
+
+    def of_customer(self, customer_id: str, email: str | None = None) -> list[str]:
+        """With `email`, also those in which a guest gave that address and never proved it."""
+        theirs = conversations.c.customer_id == customer_id
+        if email is not None:
+            theirs |= conversations.c.customer_id.is_(None) & conversations.c.claim.in_([customer_id, email.lower()])
+        return list(self._connection.scalars(sa.select(conversations.c.id).where(theirs).order_by(conversations.c.id)))

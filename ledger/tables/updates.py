@@ -1,0 +1,33 @@
+"""What a customer is told outside a reply."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from ..schema import updates
+from .base import Table
+
+
+@dataclass(frozen=True, slots=True)
+class UpdateRow:
+    number: int
+    conversation_id: str
+    customer_id: str | None
+    text: str
+    created_at: float
+    to_mail: bool
+
+
+class Updates(Table):
+    def of(self, conversation_id: str) -> list[UpdateRow]:
+        query = updates.select().where(updates.c.conversation_id == conversation_id).order_by(updates.c.number)
+        return [UpdateRow(**row._asdict()) for row in self._connection.execute(query)]
+
+    def unmailed(self, conversation_id: str) -> list[UpdateRow]:
+        return [row for row in self.of(conversation_id) if row.to_mail]
+
+    def add(self, conversation_id: str, customer_id: str | None, text: str, *, at: float, to_mail: bool) -> None:
+        ids = {"conversation_id": conversation_id, "customer_id": customer_id}
+        self._connection.execute(updates.insert(), {**ids, "text": text, "created_at": at, "to_mail": to_mail})
+
+    def mark_mailed(self, numbers: Collection[int]) -> None:
+        self._connection.execute(updates.update().where(updates.c.number.in_(numbers)), {"to_mail": False})

@@ -1,0 +1,29 @@
+"""A toolbox as tools for `anthropic`'s own loop."""
+
+from typing import TYPE_CHECKING, cast
+
+from anthropic.lib.tools import BetaAsyncBuiltinFunctionTool, ToolError
+from anthropic.types.beta import BetaToolParam
+
+from ...gates import Call
+
+if TYPE_CHECKING:
+    from ..toolbox import Toolbox
+
+
+def runnable_tools(toolbox: "Toolbox") -> list[BetaAsyncBuiltinFunctionTool]:
+    return [_GatedTool(toolbox, cast(BetaToolParam, definition)) for definition in toolbox.definitions]
+
+
+class _GatedTool(BetaAsyncBuiltinFunctionTool):
+    def __init__(self, toolbox: "Toolbox", definition: BetaToolParam) -> None:
+        self._toolbox, self._definition = toolbox, definition
+
+    def to_dict(self) -> BetaToolParam:
+        return self._definition
+
+    async def call(self, input: object) -> str:  # noqa: A002 - the library's name
+        [result] = await self._toolbox.run([Call(self.name, input if isinstance(input, dict) else {})])
+        if result.is_error:
+            raise ToolError(result.text)
+        return result.text
