@@ -1,10 +1,12 @@
 """Checks, run under pytest, that a shop keeps the promises of its protocols."""
 
+from .detail_checks import DetailChecks
 from .read_checks import ReadChecks
+from .trial import Stored
 from .write_checks import WriteChecks
 
-__all__ = ["ShopConformance"]
+__all__ = ["ShopConformance", "Stored"]
 
 
-class ShopConformance(WriteChecks, ReadChecks):
+class ShopConformance(DetailChecks, WriteChecks, ReadChecks):
     """Subclass it as `Test…` in a test file, and write `shop_with`."""

@@ -2,13 +2,26 @@
 
 import itertools
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from fractions import Fraction
 
 from babel.numbers import get_currency_precision
 
 from ..money import Money
-from ..records import Address, Charge, Customer, Line, Order, OrderStatus, PaymentMethod, Product, Variant
+from ..records import (
+    Address,
+    Charge,
+    Customer,
+    Line,
+    Order,
+    OrderStatus,
+    Parcel,
+    PaymentMethod,
+    Product,
+    Refund,
+    Variant,
+)
 
 TOTAL = 6340
 """Of an order with the usual two lines, as `Given.money` counts."""
@@ -42,13 +55,14 @@ class Given:
         items: Sequence[str] = ("Blue Teapot", "Oak Tray"),
         charges: Sequence[int] | None = None,
         month: int = 3,
+        quantity: int = 1,
     ) -> Order:
-        """Paid in full by one charge, unless `charges` says otherwise."""
+        """Paid in full by one charge, unless `charges` says otherwise. `quantity` is that of its first line."""
         owner = owner or self.customer
         # Its days could be months, so a format that leaves that open is always noticed.
         placed = datetime(datetime.now(UTC).year - 1, month, 1, 12, tzinfo=UTC)
-        lines = tuple(map(self._line, items))
-        total = Money.total((line.price for line in lines), self._currency)
+        lines = (self._line(items[0]).model_copy(update={"quantity": quantity}), *map(self._line, items[1:]))
+        total = Money.total((line.price * line.quantity for line in lines), self._currency)
         amounts = [total] if charges is None else map(self.money, charges)
         card = owner.payment_methods[0]
         order = Order(
@@ -68,6 +82,60 @@ class Given:
         self.orders.append(order)
         return order
 
+    def priced_order(self) -> Order:
+        """20% off, with shipping, and 10% of tax on top of both. Every part is a whole number of coins."""
+        order, shipping = self.order(items=("Felt Hat", "Rain Jacket")), self.money(550)
+        off, taxed = Fraction(20, 100), Fraction(10, 100)
+        lines = [
+            line.model_copy(update={"discount": line.price * off, "tax": line.price * ((1 - off) * taxed)})
+            for line in order.lines
+        ]
+        discount, tax = order.total * off, order.total * ((1 - off) * taxed) + shipping * taxed
+        total = order.total - discount + tax + shipping
+        charges = (order.charges[0].model_copy(update={"amount": total}),)
+        parts = {"discount": discount, "tax": tax, "shipping": shipping, "shipping_tax": shipping * taxed}
+        return self.amend(order, lines=tuple(lines), total=total, charges=charges, **parts)
+
+    def order_in_two_parcels(self) -> Order:
+        """Its first line has arrived, and its second is on its way."""
+        order = self.order(status="shipped")
+        sent = datetime.fromisoformat(str(order.placed_at)) + timedelta(days=1)
+        parcels = tuple(
+            Parcel(
+                lines={line.id: 1},
+                status="delivered" if arrived else "shipped",
+                carrier="UPS",
+                tracking=f"1Z{line.id}",
+                tracking_url=f"https://example.com/track/1Z{line.id}",
+                shipped_at=sent,
+                delivered_at=sent + timedelta(days=3) if arrived else None,
+            )
+            for line, arrived in zip(order.lines, (True, False), strict=True)
+        )
+        return self.amend(order, parcels=parcels)
+
+    def order_with_goodwill(self) -> Order:
+        order = self.order()
+        charge = order.charges[0]
+        refund = Refund(
+            id=self.new_id(),
+            charge_id=charge.id,
+            amount=self.money(500),
+            issued_at=charge.captured_at,
+            reason="goodwill",
+        )
+        return self.amend(order, refunds=(refund,))
+
+    def amend(self, order: Order, **fields: object) -> Order:
+        self.orders[self.orders.index(order)] = amended = order.model_copy(update=fields)
+        return amended
+
+    def rename(self, ids: Mapping[str, str]) -> None:
+        """In place, since the checks already hold these records."""
+        for record in self.customer, self.stranger, *self.orders:
+            fields = vars(record)
+            fields |= {name: ids[fields[name]] for name in ("id", "customer_id") if name in fields}
+
     def _customer(self) -> Customer:
         number = self.new_id()
         cards = tuple(PaymentMethod(id=self.new_id(), label=f"Visa ending {digits}") for digits in ("4242", "1881"))
@@ -79,6 +147,7 @@ class Given:
             # The third decimal is used by the usual two lines, and cancels out in their total.
             fine = Money(minor=5 if self._three_decimals else 0, currency=self._currency)
             usual = {"Blue Teapot": self.money(1999) + fine, "Oak Tray": self.money(TOTAL - 1999) - fine}
+            usual |= {"Felt Hat": self.money(2000), "Rain Jacket": self.money(12000)}
             price = usual.get(name, self.money(1999))
             variants = tuple(
                 Variant(id=self.new_id(), options=size, price=price + self.money(steps * STEP), in_stock=steps < 2)

@@ -15,6 +15,7 @@ from .writes import (
     is_address,
     line_of,
     product_of,
+    status_of,
 )
 
 _ODD_IDS = ("", "abc", "%", "' OR '1'='1", "../1?x=#", "-1", "²", "9" * 30)
@@ -42,7 +43,7 @@ class ReadChecks(Suite):
             for field in "id", "customer_id", "status":
                 _same(f"order's `{field}`", getattr(found, field), getattr(given, field))
             _same("order's list of items", sorted(x.name for x in found.lines), sorted(x.name for x in given.lines))
-            _same("lines' `status`", {line.status for line in found.lines}, {"kept"})
+            _same("lines' `status`", set(map(status_of, found.lines)), {"kept"})
             if found.address and given.address and not is_address(found.address, given.address):
                 _same("order's `address`", str(found.address), str(given.address))
 
@@ -52,8 +53,9 @@ class ReadChecks(Suite):
         await shop.open()
         lines = (await shop.order(given)).lines
         require(
-            len({line.id for line in lines}) == len(lines) == 2,
-            f"Two cups came back as the lines {[line.id for line in lines]}. Give each unit a line with its own id.",
+            len({line.id for line in lines}) == len(lines) and sum(line.quantity for line in lines) == 2,
+            f"Two cups came back as the lines {[line.id for line in lines]}. "
+            "Give each unit a line with its own id, or one line its `quantity`.",
         )
 
     @check
@@ -76,9 +78,9 @@ class ReadChecks(Suite):
         given = shop.given.order()
         await shop.open()
         found = await shop.order(given)
-        require_readable("placed_at", found.placed_at, given.placed_at)
+        require_readable("placed_at", found.placed_at, shop.date(given.placed_at))
         if found.delivered_at is not None or shop.has("start_return") or shop.has("exchange_items"):
-            require_readable("delivered_at", found.delivered_at, given.delivered_at)
+            require_readable("delivered_at", found.delivered_at, shop.date(given.delivered_at))
         for charge in found.charges:
             require_readable("captured_at", charge.captured_at)
 

@@ -1,13 +1,15 @@
 """Makes pytest tests of the checks. Each makes its records, has the host store them, and calls the shop as casework would."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from functools import partial, wraps
 from typing import Any, ClassVar
 
 import pytest
 
 from .trial import Trial
+
+_DETAILS = ("quantities", "totals", "parcels", "refund_reasons")
 
 
 def check(body: Callable[..., Awaitable[None]]) -> Callable[..., None]:
@@ -17,7 +19,10 @@ def check(body: Callable[..., Awaitable[None]]) -> Callable[..., None]:
     def test(self: "Suite", request: pytest.FixtureRequest, **parameters: Any) -> None:
         fixtures = {name: request.getfixturevalue(name) for name in _fixtures(type(self))}
         currency = parameters.get("currency", self.currencies[0])
-        Trial(partial(self.shop_with, **fixtures), currency, self.timeout).run(partial(body, self, **parameters))
+        if (name := str(parameters.get("write"))) in self.unsupported:
+            pytest.skip(f"the shop does not support {name}: {self.unsupported[name]}")
+        trial = Trial(partial(self.shop_with, **fixtures), currency, self.timeout, sets_dates=self.sets_dates)
+        trial.run(partial(body, self, **parameters))
 
     own, shop, *rest = inspect.signature(body).parameters.values()
     vars(test)["__signature__"] = inspect.Signature([own, shop.replace(name="request"), *rest])
@@ -36,6 +41,12 @@ class Suite:
     """Those to try. Checks that are not about currencies use the first."""
     timeout: ClassVar[float] = 20
     """Seconds for one call, which is as long as casework waits for a write."""
+    keeps: ClassVar[Collection[str]] = ()
+    """What `shop_with` can store beyond plain orders: "quantities", "totals", "parcels" and "refund_reasons"."""
+    sets_dates: ClassVar[bool] = False
+    """The platform dates its records itself. `shop_with` then gets the orders oldest first, to place in turn."""
+    unsupported: ClassVar[Mapping[str, str]] = {}
+    """Why the shop refuses a write, such as "exchange_items-dearer", although it has the method."""
 
     async def shop_with(self, *records: Any, **fixtures: Any) -> Any:
         """Write it as `shop_with(self, customers, orders, products)`: store these, and return or yield the shop.
@@ -44,7 +55,13 @@ class Suite:
         """
         raise NotImplementedError("the test class has no `shop_with`")
 
+    def _needs(self, detail: str) -> None:
+        if detail not in self.keeps:
+            pytest.skip(f"the test class's `keeps` does not name {detail!r}")
+
     def __init_subclass__(cls) -> None:
+        if unknown := sorted(set(cls.keeps) - set(_DETAILS)):
+            raise TypeError(f"`keeps` names {unknown[0]!r}; it may name {', '.join(_DETAILS)}")
         # Named at collection, or pytest could not run the checks once for each of a fixture's `params`.
         pytest.mark.usefixtures("request", *_fixtures(cls))(cls)
 

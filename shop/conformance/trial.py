@@ -5,8 +5,9 @@ import inspect
 import secrets
 import sysconfig
 import traceback
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -18,13 +19,15 @@ from ..dates import Moment, read_date
 from ..money import Money
 from ..parts import combine, parts_of
 from ..protocols import ShopRefusedError
-from ..records import Customer, Order, Product, Receipt
+from ..records import Customer, Order, Product, Quote, Receipt
 from .given import Given
 
 _RETURNS: dict[str, tuple[Any, str]] = {
     "customer": (Customer | None, "a Customer or None"),
     "customer_by_email": (Customer | None, "a Customer or None"),
     "order": (Order | None, "an Order or None"),
+    "order_by_number": (Order | None, "an Order or None"),
+    "quote_change": (Quote | None, "a Quote or None"),
     "orders": (Sequence, "a list of Orders"),
     "product": (Product | None, "a Product or None"),
     "find_write": (Receipt | None, "a Receipt or None"),
@@ -33,6 +36,15 @@ _RETURNS: dict[str, tuple[Any, str]] = {
     "key_in_event": (object, "anything"),
 }
 _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), str(Path(__file__).parent))
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """What `shop_with` returns on a platform that chooses its own ids."""
+
+    shop: object
+    ids: Mapping[str, str]
+    """The platform's id for each customer and order, by the id that it was given with."""
 
 
 class Fault(Exception):
@@ -61,8 +73,9 @@ def new_key() -> str:
 
 
 class Trial:
-    def __init__(self, shop_with: Callable[..., Any], currency: str, timeout: float) -> None:
+    def __init__(self, shop_with: Callable[..., Any], currency: str, timeout: float, *, sets_dates: bool) -> None:
         self.given = Given(currency)
+        self._sets_dates = sets_dates
         self._shop_with = shop_with
         self._timeout = timeout
         self._resources = AsyncExitStack()
@@ -89,12 +102,18 @@ class Trial:
     async def open(self, *needed: str) -> None:
         """Has the host store what is in `given`. Skips the check if the shop lacks a needed method."""
         given, enter = self.given, self._resources.enter_async_context
-        records = [given.customer, given.stranger], list(given.orders), list(given.products.values())
+        orders = sorted(given.orders, key=lambda order: str(order.placed_at)) if self._sets_dates else given.orders
+        # Copies, which keep their ids if the platform chooses others.
+        customers = [given.customer.model_copy(), given.stranger.model_copy()]
+        records = customers, [order.model_copy() for order in orders], list(given.products.values())
         try:
             if inspect.isasyncgenfunction(self._shop_with):
                 shop = await enter(asynccontextmanager(self._shop_with)(*records))
             else:
                 shop = await self._shop_with(*records)
+            if isinstance(shop, Stored):
+                given.rename(shop.ids)
+                shop = shop.shop
             self._shop = combine(shop)
             for part in parts_of(shop):
                 if hasattr(part, "running"):
@@ -106,6 +125,10 @@ class Trial:
 
     def has(self, name: str) -> bool:
         return hasattr(self._shop, name)
+
+    def date(self, given: Moment | None) -> Moment | None:
+        """What a record must be dated, if the kit can know."""
+        return None if self._sets_dates else given
 
     def takes(self, name: str, keyword: str) -> bool:
         return keyword in inspect.signature(getattr(self._shop, name)).parameters

@@ -20,6 +20,7 @@ from .writes import (
     Write,
     first_charge,
     line_of,
+    status_of,
 )
 
 _KEY_FIRST = "Look the key up before anything else, and return its first receipt."
@@ -170,7 +171,7 @@ class WriteChecks(Suite):
             await StartReturn().send(scene, new_key(), turn)
         await shop.call("receive_return", order.id, [line_of(scene.order, 0).id])
         after = await shop.order(order)
-        statuses = [line_of(after, number).status for number in (0, 1)]
+        statuses = [status_of(line_of(after, number)) for number in (0, 1)]
         require(
             statuses == ["return_received", "return_open"],
             f"After one of two returns arrived, the lines are {statuses}. Mark the named ones alone `return_received`.",
@@ -186,6 +187,17 @@ class WriteChecks(Suite):
         await shop.refuses(f"a missing {write.target}", write.name, shop.given.new_id(), *arguments)
         for why, arguments in impossible.items():
             await shop.refuses(why, write.name, write.target_id(scene), *arguments)
+
+    @check
+    async def test_an_unsupported_write_is_refused(self, shop: Trial) -> None:
+        orders = {write: shop.given.order(status=write.status) for write in WRITES if str(write) in self.unsupported}
+        if not orders:
+            pytest.skip("the test class names no `unsupported` write")
+        await shop.open(*(write.name for write in orders))
+        for write, order in orders.items():
+            scene = Scene(shop, await shop.customer(), await shop.order(order))
+            arguments = await write.arguments(scene, 0)
+            await shop.refuses(f"the unsupported {write}", write.name, write.target_id(scene), *arguments)
 
 
 async def _takes_effect(write: Write, scene: Scene, **options: Any) -> None:

@@ -4,13 +4,13 @@
 """
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, cast, get_args
 
 import pytest
 
 from ..money import Money
 from ..protocols import ContactField, ShopRefusedError
-from ..records import Address, Customer, Line, Order, OrderStatus, Product, Receipt, Variant
+from ..records import Address, Customer, Line, LineStatus, Order, OrderStatus, Product, Receipt, Variant
 from .given import STEP
 from .trial import Trial, require
 
@@ -292,6 +292,11 @@ def line_of(order: Order, number: int) -> Line:
     return sorted(order.lines, key=lambda line: line.name)[number]
 
 
+def status_of(line: Line) -> str:
+    """The same whether the shop sets `status` or the counts."""
+    return " and ".join(status for status in get_args(LineStatus) if line.count(status))
+
+
 async def product_of(shop: Trial, line: Line) -> Product:
     product = await shop.call("product", line.product_id)
     require(product, f"`product({line.product_id!r})` returned None. Give each line the `product_id` that finds it.")
@@ -309,7 +314,7 @@ def _refunded(order: Order) -> Money:
 
 
 def _statuses(scene: Scene, order: Order, turn: int, status: str) -> dict[str, tuple[object, object]]:
-    found = {line.id: line.status for line in order.lines}
+    found = {line.id: status_of(line) for line in order.lines}
     return {
         f"the `status` of the {line.name}'s line": (found.get(line.id), status if number <= turn else "kept")
         for number in (0, 1)
