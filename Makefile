@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := service scenarios coordinator subagents handoff gates ledger shop telemetry
 
-.PHONY: demo test lint
+MEDUSA := examples/medusa
+
+.PHONY: demo test lint medusa medusa-demo
 
 demo: .venv/has-product
 	@$(BIN)/casework demo
@@ -18,6 +20,18 @@ lint: .venv/has-lint
 	@for folder in $(FOLDERS); do ln -sfn "$(CURDIR)/$$folder" .venv/linked/casework/$$folder; done
 	cd .venv/linked && ../bin/mypy --config-file "$(CURDIR)/pyproject.toml" -p casework
 	cd .venv/linked && ../bin/lint-imports --no-cache --no-logo "$(CURDIR)/pyproject.toml"
+
+# Installs Medusa, about 700 MB, after which `make test` runs its tests too.
+medusa: $(MEDUSA)/node_modules/.installed
+
+medusa-demo: medusa .venv/has-medusa
+	@PYTHONPATH=benchmarks $(BIN)/python $(MEDUSA)/run.py
+
+$(MEDUSA)/node_modules/.installed: export PATH := $(CURDIR)/$(MEDUSA)/.node/bin:$(PATH)
+$(MEDUSA)/node_modules/.installed: $(MEDUSA)/package.json
+	@$(PYTHON) $(MEDUSA)/medusa_server.py
+	cd $(MEDUSA) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
+	@touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,53 @@
+"""A return, its receipt, an exchange and an edit each take several requests, which build a draft and then confirm it.
+
+An order has room for one draft. casework's carry their key in their note, so one that was cut off can be found and discarded.
+"""
+
+from ..protocols import ShopRefusedError
+from .api import Api, Json
+from .orders import existing_order
+
+_NOTE = "casework "
+_FIELDS = "id,order_id,status,change_type,internal_note,return_id,exchange_id"
+_OPEN = ("pending", "requested")
+_DISCARD = {
+    "return_request": "returns/{return_id}/request",
+    "return_receive": "returns/{return_id}/receive",
+    "exchange": "exchanges/{exchange_id}/request",
+    "edit": "order-edits/{order_id}",
+}
+
+
+def note_for(key: str) -> str:
+    return f"{_NOTE}{key}"
+
+
+async def free_order(api: Api, order_id: str) -> Json:
+    """The order, unless staff have a draft open on it. Medusa would then fail half way through a refund or a cancellation."""
+    record = await existing_order(api, order_id)
+    for draft in (await api.get(f"orders/{order_id}/changes", status=_OPEN, fields=_FIELDS))["order_changes"]:
+        if not (draft["internal_note"] or "").startswith(_NOTE):
+            raise ShopRefusedError("staff have an unconfirmed change open on the order")
+        await _discard(api, draft)
+    return record
+
+
+async def order_for_draft(api: Api, order_id: str) -> Json:
+    record = await free_order(api, order_id)
+    if any(each["status"] in ("authorized", "partially_authorized") for each in record["payment_collections"]):
+        raise ShopRefusedError("Medusa would cancel the order's payment, which has yet to be captured")
+    return record
+
+
+async def confirmed_or_discarded(api: Api, order_id: str, key: str) -> Json | None:
+    """The change that was confirmed under this key, if there is one."""
+    changes = (await api.get(f"orders/{order_id}/changes", fields=_FIELDS))["order_changes"]
+    own: list[Json] = [change for change in changes if change["internal_note"] == note_for(key)]
+    for change in own:
+        if change["status"] in _OPEN:
+            await _discard(api, change)
+    return next((change for change in own if change["status"] == "confirmed"), None)
+
+
+async def _discard(api: Api, draft: Json) -> None:
+    await api.delete(_DISCARD[draft["change_type"]].format_map(draft))

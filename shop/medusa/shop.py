@@ -1,0 +1,176 @@
+"""The shop's protocols, on Medusa."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+
+import anyio
+
+from ..money import Money
+from ..protocols import ContactField, ShopRefusedError
+from ..records import Address, Customer, Order, Product, Quote, QuoteRequest, Receipt
+from . import customers, details, orders, products, quotes, refunds, returns, swaps
+from .api import Api, is_id, literally
+from .journal import Journal, Kind
+from .writer import Plan, Settle, Writer
+
+_SETTLERS: dict[Kind, Settle] = {
+    "refund": refunds.settle_refund,
+    "cancellation": refunds.settle_cancellation,
+    "return": returns.settle_return,
+    "receipt": returns.settle_receipt,
+    "swap": swaps.settle_swap,
+    "order_address": details.settle_detail,
+    "default_address": details.settle_detail,
+    "contact": details.settle_detail,
+}
+
+
+class MedusaShop:
+    def __init__(
+        self,
+        url: str,
+        api_key: str,
+        *,
+        database: str,
+        return_instructions: str = "",
+        write_seconds: float = 16,
+        settle_seconds: float = 20,
+    ) -> None:
+        """`database` keeps track of the writes. Every process must have the same one, such as the coordinator's."""
+        if min(write_seconds, settle_seconds) <= 0:
+            raise ValueError("write_seconds and settle_seconds must be above zero")
+        self._api, self._journal = Api(url, api_key, write_seconds), Journal(database)
+        self._writer = Writer(self._api, self._journal, _SETTLERS, write_seconds, settle_seconds)
+        self._instructions = return_instructions
+        self._holders = 0
+        self._tidying: asyncio.Task[None] | None = None
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """The last holder to leave closes the connections."""
+        self._holders += 1
+        self._tidying = tidying = self._tidying or asyncio.create_task(self._writer.keep_tidy())
+        try:
+            yield
+        finally:
+            self._holders -= 1
+            if not self._holders:
+                self._tidying = None
+                tidying.cancel()
+                with anyio.CancelScope(shield=True):
+                    await asyncio.wait([tidying])
+                    await self._api.close()
+                self._journal.close()
+
+    async def customer(self, customer_id: str) -> Customer | None:
+        record = await self._api.one("customers", customer_id, customers.FIELDS)
+        return customers.customer_from(record) if record else None
+
+    async def customer_by_email(self, email: str) -> Customer | None:
+        return await customers.find_by_email(self._api, email)
+
+    async def order(self, order_id: str) -> Order | None:
+        record = await self._api.one("orders", order_id, orders.FIELDS)
+        return orders.order_from(record) if record else None
+
+    async def orders(self, customer_id: str, *, item: str | None, limit: int) -> Sequence[Order]:
+        if not is_id(customer_id) or limit < 1:
+            return []
+        query: dict[str, str | Sequence[str]] = {"customer_id": customer_id}
+        if item:
+            query["id"] = await self._orders_with(customer_id, item, limit)
+            if not query["id"]:
+                return []
+        found = await self._api.get("orders", **query, order="-created_at", limit=limit, fields=orders.FIELDS)
+        return [orders.order_from(record) for record in found["orders"]]
+
+    async def order_by_number(self, customer_id: str, number: str) -> Order | None:
+        number = number.strip().removeprefix("#")
+        if is_id(customer_id) and number and number.isprintable():
+            # Medusa ignores a `display_id` filter, so this searches and then compares.
+            query = {"customer_id": customer_id, "q": literally(number), "fields": "display_id,custom_display_id"}
+            async for record in self._api.each("orders", **query):
+                if orders.number_of(record).removeprefix("#").lower() == number.lower():
+                    return await self.order(record["id"])
+        return None
+
+    async def product(self, product_id: str) -> Product | None:
+        return await products.read_product(self._api, product_id)
+
+    async def quote_change(self, order_id: str, request: QuoteRequest) -> Quote | None:
+        try:
+            return await quotes.quote(self._api, await orders.existing_order(self._api, order_id), request)
+        except ShopRefusedError:  # The change itself would be refused as well.
+            return None
+
+    async def find_write(self, key: str) -> Receipt | None:
+        receipt = await self._writer.find(key)
+        return self._with_instructions(receipt) if receipt else None
+
+    async def refund(self, order_id: str, charge_id: str, amount: Money, *, key: str) -> Receipt:
+        return await self._write(refunds.plan_refund, order_id, charge_id, amount, key=key)
+
+    async def cancel_order(self, order_id: str, refund: Money, *, key: str) -> Receipt:
+        return await self._write(refunds.plan_cancellation, order_id, refund, key=key)
+
+    async def start_return(self, order_id: str, line_ids: Sequence[str], reason: str, *, key: str) -> Receipt:
+        return await self._write(returns.plan_return, order_id, line_ids, reason, key=key)
+
+    async def receive_return(self, order_id: str, line_ids: Sequence[str]) -> None:
+        await self._write(returns.plan_receipt, order_id, line_ids, key=f"receipt-{secrets.token_hex(16)}")
+
+    async def exchange_items(
+        self,
+        order_id: str,
+        swaps: Mapping[str, str],
+        difference: Money,
+        *,
+        key: str,
+        quantities: Mapping[str, int] | None = None,
+    ) -> Receipt:
+        return await self._write(_EXCHANGE, order_id, swaps, quantities or {}, difference, key=key)
+
+    async def change_items(
+        self,
+        order_id: str,
+        swaps: Mapping[str, str],
+        difference: Money,
+        *,
+        key: str,
+        quantities: Mapping[str, int] | None = None,
+    ) -> Receipt:
+        return await self._write(_EDIT, order_id, swaps, quantities or {}, difference, key=key)
+
+    async def change_order_address(self, order_id: str, address: Address, *, key: str) -> Receipt:
+        return await self._write(details.plan_order_address, order_id, address, key=key)
+
+    async def change_default_address(self, customer_id: str, address: Address, *, key: str) -> Receipt:
+        return await self._write(details.plan_default_address, customer_id, address, key=key)
+
+    async def change_contact(self, customer_id: str, field: ContactField, value: str, *, key: str) -> Receipt:
+        return await self._write(details.plan_contact, customer_id, field, value, key=key)
+
+    async def _write(self, plan: Callable[..., Awaitable[Plan]], target: str, *arguments: object, key: str) -> Receipt:
+        receipt = await self._writer.once(key, target, partial(plan, self._api, target, *arguments, key))
+        return self._with_instructions(receipt)
+
+    def _with_instructions(self, receipt: Receipt) -> Receipt:
+        goes_back = receipt.reference.startswith(("return_", "oexc_"))  # How Medusa's returns and exchanges are named.
+        return Receipt(**dict(receipt) | {"instructions": self._instructions}) if goes_back else receipt
+
+    async def _orders_with(self, customer_id: str, item: str, limit: int) -> list[str]:
+        """Medusa's search does not look at items."""
+        found: list[str] = []
+        async for record in self._api.each("orders", customer_id=customer_id, fields="*items"):
+            if any(item.lower() in orders.name_of(each).lower() for each in orders.items_of(record).values()):
+                found.append(record["id"])
+                if len(found) == limit:
+                    break
+        return found
+
+
+_EXCHANGE = partial(swaps.plan_swap, delivered=True)
+_EDIT = partial(swaps.plan_swap, delivered=False)
