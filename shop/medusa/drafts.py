@@ -5,7 +5,7 @@ An order has room for one draft. casework's carry their key in their note, so on
 
 from ..protocols import ShopRefusedError
 from .api import Api, Json
-from .orders import existing_order
+from .orders import existing_order, order_from
 
 _NOTE = "casework "
 _FIELDS = "id,order_id,status,change_type,internal_note,return_id,exchange_id"
@@ -34,7 +34,8 @@ async def free_order(api: Api, order_id: str) -> Json:
 
 async def order_for_draft(api: Api, order_id: str) -> Json:
     record = await free_order(api, order_id)
-    if any(each["status"] in ("authorized", "partially_authorized") for each in record["payment_collections"]):
+    order, statuses = order_from(record), {each["status"] for each in record["payment_collections"]}
+    if order.captured < order.total and statuses & {"authorized", "partially_authorized"}:
         raise ShopRefusedError("Medusa would cancel the order's payment, which has yet to be captured")
     return record
 

@@ -5,23 +5,46 @@ import re
 import subprocess
 import sys
 from contextlib import asynccontextmanager, closing, suppress
+from fractions import Fraction
 from functools import cache, partial
 from pathlib import Path
 
 import pytest
 
-from casework.shop import Money, Receipt, ShopRefusedError, conformance
-from casework.shop.conformance import ShopConformance
+from casework.shop import Money, Quote, Receipt, ShopRefusedError, conformance
+from casework.shop.conformance import ShopConformance, Stored
 from casework.shop.conformance.trial import new_key
 from casework.shop.conformance.writes import WRITES
 from casework.shop.sample import SampleShop
 
 
+DETAILS = ("quantities", "totals", "parcels", "refund_reasons")
+
+
 class TestSampleShop(ShopConformance):
+    keeps = DETAILS
+
     async def shop_with(self, customers, orders, products):
         with closing(SampleShop()) as shop:
             await shop.add(*customers, *orders, *products)
             yield shop
+
+
+class TestAPlatformWithItsOwnIdsAndDates(ShopConformance):
+    currencies = ("USD",)
+    keeps = DETAILS
+    sets_dates = True
+
+    async def shop_with(self, customers, orders, products):
+        ids = {record.id: f"own_{new_key()}" for record in (*customers, *orders)}
+        customers = [changed(each, id=ids[each.id]) for each in customers]
+        orders = [
+            changed(each, id=ids[each.id], customer_id=ids[each.customer_id], placed_at=f"2020-01-{13 + number}")
+            for number, each in enumerate(orders)
+        ]
+        with closing(SampleShop()) as shop:
+            await shop.add(*customers, *orders, *products)
+            yield Stored(shop, ids)
 
 
 # Ways to break the sample shop. Each gives methods that take the sound shop first; None takes a method away.
@@ -228,6 +251,44 @@ async def payments_as_they_are(shop, orders):
     return orders
 
 
+async def swaps_one_unit(shop, name, order_id, swaps, difference, *, key, quantities):
+    return await getattr(shop, name)(order_id, swaps, difference, key=key, quantities=dict.fromkeys(swaps, 1))
+
+
+async def receives_once(shop, order_id, line_ids):
+    if shop.memory.setdefault(str(line_ids), mine := object()) is mine:
+        await shop.receive_return(order_id, line_ids)
+
+
+def less_refunds(order):
+    return changed(order, total=order.total - Money.total((each.amount for each in order.refunds), order.currency))
+
+
+def numbers(matches, *, own=True):
+    async def order_by_number(shop, customer_id, number):
+        orders = (order for order in shop.given if order.customer_id == customer_id or not own)
+        return next((order for order in orders if matches(number, order.number)), None)
+
+    return {"order_by_number": order_by_number}
+
+
+def quotes(counts, *, opening=False):
+    """Half the price of each named line that `counts`."""
+
+    async def quote_change(shop, order_id, request):
+        if opening:
+            await shop.start_return(order_id, request.line_ids[-1:], "damaged", key=new_key())
+        order = await shop.order(order_id)
+        prices = (line.price * Fraction(1, 2) for line in order.lines if counts(line, request.line_ids))
+        return Quote(amount=Money.total(prices, order.currency))
+
+    return {"quote_change": quote_change}
+
+
+def named(line, line_ids):
+    return line.id in line_ids
+
+
 def fresh_receipts(name):
     return field(name, reference=lambda _: new_key())
 
@@ -368,6 +429,44 @@ BROKEN = [
     ),
     ("an_impossible_write_is_refused[cancel_order]", when_refused("cancel_order", cancels_then_refuses), "roll back"),
     ("an_impossible_write_is_refused[refund]", when_refused("refund", keeps_the_key), "only with the change"),
+    ("an_unsupported_write_is_refused", {}, "accepted the unsupported change_contact-email"),
+    ("a_quantity_reads_back", each("order", "lines", quantity=1), "A line of 3 at $19.99 came back as 1 at $19.99"),
+    ("a_quantity_reads_back", each("order", "lines", price=lambda x: x * 3), "came back as 3 at $59.97"),
+    (
+        "a_return_takes_the_named_units",
+        calls("start_return", lambda order, lines, reason: (order, lines[:1], reason)),
+        "has {'kept': 2, 'return_open': 2}",
+    ),
+    ("a_return_takes_the_named_units", {"receive_return": receives_once}, "After 2 of them arrived"),
+    *(
+        (
+            f"a_swap_takes_the_named_units[{name}]",
+            {name: lambda shop, *arguments, name=name, **keywords: swaps_one_unit(shop, name, *arguments, **keywords)},
+            "gave 2 left",
+        )
+        for name in ("exchange_items", "change_items")
+    ),
+    ("the_parts_add_up_to_the_total[USD]", field("order", total=cent_less), "has the `total` $129.24"),
+    ("the_parts_add_up_to_the_total[JPY]", field("order", shipping=None), "come to ¥12,375 and not ¥12,925"),
+    ("the_parts_add_up_to_the_total[KWD]", field("order", tax_included=True), "State each part once"),
+    ("the_total_outlasts_a_return_and_a_refund", answers("order", less_refunds), "or the order looks overpaid"),
+    ("parcels_read_back", field("order", parcels=lambda x: x[:1]), "List each, with its lines"),
+    ("parcels_read_back", each("order", "parcels", tracking_url=""), "List each, with its lines"),
+    ("parcels_read_back", field("order", status="delivered"), "until all of it has arrived"),
+    ("parcels_read_back", each("order", "parcels", delivered_at=None), "`delivered_at` is None"),
+    ("an_order_is_found_by_its_number", numbers(str.__eq__), "as '#So-"),
+    ("an_order_is_found_by_its_number", numbers(lambda x, number: x.lstrip("#") == number), "as 'so-"),
+    ("an_order_is_found_by_its_number", numbers(lambda x, number: like(x.lstrip("#"), number)), "_'. Match the whole"),
+    (
+        "an_order_is_found_by_its_number",
+        numbers(lambda x, number: x.lstrip("#").lower() == number.lower(), own=False),
+        "among that customer's orders",
+    ),
+    ("a_refund_says_what_it_was_for", each("order", "refunds", reason="return"), "List it with its `reason`"),
+    ("a_refund_says_what_it_was_for", each("order", "refunds", key="theirs"), "and no `key`"),
+    ("a_return_is_quoted", quotes(named, opening=True), "changed the records"),
+    ("a_return_is_quoted", quotes(lambda *_: True), "Quote the named units"),
+    ("a_return_is_quoted", quotes(lambda line, ids: named(line, ids) and line.count("kept")), "once it had arrived"),
     ("the_policy_is_text", does("policy", b"# Returns"), "It must return a str"),
     ("mail_is_async", {"send_mail": lambda shop, to, subject, body: None}, "`send_mail` is not async"),
     ("an_unsigned_event_is_rejected", does("key_in_event", None), "accepted an event with no signature"),
@@ -383,6 +482,8 @@ class Altered:
 
 def run_check(check, methods):
     class Host(ShopConformance):
+        keeps = DETAILS
+        unsupported = {"change_contact-email": "why"} if "unsupported" in check else {}
         timeout = 0.01 if hangs in methods.values() else 120
 
         async def shop_with(self, customers, orders, products):
@@ -434,12 +535,22 @@ def test_every_check_and_every_message_has_a_broken_shop():
         ("a_write_takes_effect[change_items-dearer]", {"product": None}),
         ("a_write_takes_effect[change_contact-phone]", does("change_contact", ShopRefusedError())),
         ("a_write_is_found_by_its_key[refund]", {"find_write": None}),
+        ("a_return_is_quoted", does("quote_change", None)),
         ("a_second_capture_shows", field("order", charges=()) | dict.fromkeys(write.name for write in WRITES)),
     ],
 )
 def test_a_check_of_what_the_shop_lacks_is_skipped(check, methods):
     with pytest.raises(pytest.skip.Exception):
         run_check(check, methods)
+
+
+def test_a_sound_quote_passes():
+    run_check("a_return_is_quoted", quotes(named))
+
+
+def test_a_misspelt_detail_is_an_error_and_not_a_skip():
+    with pytest.raises(TypeError, match="`keeps` names 'parcel'"):
+        type("Host", (ShopConformance,), {"keeps": ["parcel"]})
 
 
 def test_a_part_is_running_during_a_check_and_closed_after_a_failure():
