@@ -19,7 +19,7 @@ from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
-from casework.coordinator import Coordinator
+from casework.coordinator import Coordinator, Turn
 from casework.shop.medusa import MedusaShop
 from casework.subagents.loader import BUNDLED
 from medusa_relay import Relay, relay_to
@@ -41,10 +41,12 @@ class Run:
     faults: list[str] = field(default_factory=list)
     timings: dict[str, list[tuple[float, int]]] = field(default_factory=dict)
 
-    async def timed(self, name: str, work):
+    async def timed(self, work, name_of):
         start, requests = time.perf_counter(), len(self.relay.requests)
         result = await work
-        self.timings.setdefault(name, []).append((time.perf_counter() - start, len(self.relay.requests) - requests))
+        self.timings.setdefault(name_of(result), []).append(
+            (time.perf_counter() - start, len(self.relay.requests) - requests)
+        )
         return result
 
 
@@ -96,15 +98,21 @@ def money(order: Json, kind: str) -> Decimal:
 async def ask_to_return(run: Run, order: Json, name: str, count: int, faulty: bool) -> None:
     words = ("one", "two", "three", "four")[count - 1] + f" {name}{'s' * (count > 1)}"
     text = f"I want to return {words} from order {order['display_id']}{', because of damage' * faulty}."
-    turn = await run.timed("a turn that asks for a return", run.support.handle(text, customer_id=order["customer_id"]))
+    turn = await run.timed(run.support.handle(text, customer_id=order["customer_id"]), kind_of)
     if any(action.status == "awaiting_confirmation" for action in turn.actions):
-        await run.support.handle("yes", conversation_id=turn.conversation_id, customer_id=order["customer_id"])
+        yes = run.support.handle("yes", conversation_id=turn.conversation_id, customer_id=order["customer_id"])
+        await run.timed(yes, kind_of)
+
+
+def kind_of(turn: Turn) -> str:
+    opened = any(action.status == "executed" for action in turn.actions)
+    return "a turn that opens a return" if opened else "a turn that asks for a yes"
 
 
 async def return_everything(run: Run, seed: int) -> None:
     dice = random.Random(seed)
     order, currency = await place_order(run.store, dice)
-    coin, faulty = COINS[currency], dice.random() < 0.3
+    coin, faulty, receipts = COINS[currency], dice.random() < 0.3, 0
     lines = {item["title"]: item["id"] for item in order["items"]}
     shipping_owed = exact(order["shipping_total"]) if faulty else Decimal(0)
 
@@ -128,7 +136,7 @@ async def return_everything(run: Run, seed: int) -> None:
         earlier = units(order, "return_received_quantity")
         back = Counter({name: earlier[name] + count for name, count in some_of(coming, dice).items()})
         report = run.support.return_received(order["id"], [lines[name] for name in back.elements()])
-        await run.timed("a receipt with its refund", report)
+        await run.timed(report, lambda _: "a receipt with its refund")
         order = await run.store.order(order["id"])
         paid = money(order, "refunds") - money(before, "refunds")
         figure = exact(before["item_total"]) - exact(order["item_total"])
@@ -137,9 +145,12 @@ async def return_everything(run: Run, seed: int) -> None:
         if shipping_owed and paid > rounded(figure):
             figure, shipping_owed = figure + shipping_owed, Decimal(0)
         run.counts["refunds"] += 1
+        receipts += 1
         if paid == rounded(figure):
             run.counts["equal to Medusa's figure"] += 1
-        elif paid == left < rounded(figure):
+        elif (
+            paid == left and 0 < figure - left <= coin * (receipts + 1) / 2
+        ):  # Each earlier sum may have been rounded up.
             run.counts[f"all that was left, {(rounded(figure) - left) // coin} below Medusa's figure"] += 1
         else:
             run.faults.append(f"seed {seed}: paid {paid} {currency}, where Medusa's figure is {figure}")
@@ -147,9 +158,8 @@ async def return_everything(run: Run, seed: int) -> None:
 
     run.counts["orders returned in full"] += 1
     run.counts[f"orders in {currency.upper()}"] += 1
-    run.counts[
-        f"orders on which Medusa still owes {rounded(-exact(order['summary']['pending_difference'])) // coin + 0}"
-    ] += 1
+    owed = int(rounded(-exact(order["summary"]["pending_difference"])) / coin)
+    run.counts[f"orders on which Medusa still owes {owed}"] += 1
     if money(order, "refunds") > rounded(money(order, "captures")):
         run.faults.append(f"seed {seed}: more was refunded than captured")
     if shipping_owed:
