@@ -21,7 +21,7 @@ from pathlib import Path
 
 from casework.coordinator import Coordinator, Turn
 from casework.shop.medusa import MedusaShop
-from casework.subagents.loader import BUNDLED
+from casework.subagents.definitions.loader import BUNDLED
 from medusa_relay import Relay, relay_to
 from medusa_server import Server, medusa_server
 from medusa_store import CURRENCIES, Json, Store

@@ -1,7 +1,6 @@
 """Addresses, to and from Medusa's fields."""
 
-from babel import Locale
-
+from ..countries import country_code
 from ..protocols import ShopRefusedError
 from ..records import Address
 from .api import Json
@@ -46,8 +45,6 @@ def is_marked(record: Json | None, key: str) -> bool:
 
 
 def _country_code(country: str) -> str:
-    names = {code: name for code, name in Locale("en").territories.items() if code.isalpha()}
-    codes = {text.lower(): code.lower() for code, name in names.items() for text in (code, name)}
-    if code := (codes | {"usa": "us", "uk": "gb"}).get(country.lower().replace(".", "")):
-        return code
+    if code := country_code(country):
+        return code.lower()
     raise ShopRefusedError("the address names no country that is known")

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import sys
 from functools import partial
 
 import pytest
@@ -139,6 +140,30 @@ async def test_an_abandoned_draft_is_discarded_without_being_asked_for(buyer, st
     async with asyncio.timeout(30):
         while await traces(store, order):  # noqa: ASYNC110
             await asyncio.sleep(0.2)
+
+
+async def test_the_draft_of_a_process_that_was_killed_is_discarded(medusa, database, buyer, store, relay, shop):
+    order, arguments, shows = await prepared("start_return", buyer)
+    program = f"""
+import asyncio
+from casework.shop.medusa import MedusaShop
+shop = MedusaShop({relay.url!r}, {medusa.api_key!r}, database={database!r}, write_seconds=8, settle_seconds=0.2)
+asyncio.run(shop.start_return(*{arguments!r}, key="killed"))
+"""
+
+    async def kill_half_way(request, forward):
+        answer = await forward()
+        if request.endswith("/request-items"):
+            process.kill()
+        return answer
+
+    relay.handle = kill_half_way
+    process = await asyncio.create_subprocess_exec(sys.executable, "-c", program)
+    await process.wait()
+    relay.handle = pass_on
+    assert (await traces(store, order))["drafts"] == 1
+    await shop.start_return(*arguments, key="killed")
+    assert await traces(store, order) == shows
 
 
 @on_both_databases

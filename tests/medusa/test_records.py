@@ -89,6 +89,23 @@ async def test_a_unit_that_comes_back_in_an_exchange_is_owed_no_refund(buyer, st
         assert await socks_of(shop, order) == (2 - arrived, arrived, 1)
 
 
+async def test_a_unit_that_a_claim_replaces_is_owed_no_refund(buyer, store, shop):
+    order = await buyer.buy()
+    claim = (await store.post("/admin/claims", order_id=order["id"], type="replace"))["claim"]["id"]
+    await store.post(f"/admin/claims/{claim}/inbound/items", items=[{"id": order["socks"], "quantity": 1}])
+    replacement = {"variant_id": buyer.socks["M"], "quantity": 1, "unit_price": 16}
+    await store.post(f"/admin/claims/{claim}/outbound/items", items=[replacement])
+    await store.post(f"/admin/claims/{claim}/request")
+    await receive(store, (await store.get(f"/admin/claims/{claim}"))["claim"]["return_id"], order["socks"])
+    assert await socks_of(shop, order) == (0, 0, 1)
+
+
+async def test_a_customers_only_group_is_their_tier(buyer, store, shop):
+    group = (await store.post("/admin/customer-groups", name=buyer.email))["customer_group"]["id"]
+    await store.post(f"/admin/customer-groups/{group}/customers", add=[buyer.id])
+    assert (await shop.customer(buyer.id)).tier == buyer.email
+
+
 async def test_what_staff_do_with_a_return_shows(buyer, store, shop):
     order = await buyer.buy()
     damaged, withdrawn = [await shop.start_return(order["id"], [order["socks"]], "damaged", key=key) for key in "ab"]

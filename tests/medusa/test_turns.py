@@ -14,7 +14,7 @@ from medusa_refunds import measure
 ROOT = Path(__file__).parents[2]
 
 
-async def test_a_return_a_double_charge_and_an_address_in_one_message(buyer, store, support, relay):
+async def test_a_return_a_double_charge_and_an_address_in_one_message(buyer, store, support):
     delivered = await buyer.buy(paid=[164.106, 164.106])
     pending = await buyer.buy({buyer.jacket["L"]: 1}, delivered=False)
     first, second = delivered["display_id"], pending["display_id"]
@@ -57,6 +57,28 @@ async def test_an_exchange_costs_nothing_and_another_item_can_still_go_back(buye
     assert buyer.jacket["L"] in [item["variant_id"] for item in record["items"]]
     assert (refunds(record), record["summary"]["pending_difference"]) == ([34.56], 0)
     assert await support.handoffs() == []
+
+
+async def test_a_dearer_exchange_goes_to_a_person(buyer, store, support):
+    order = await buyer.buy({buyer.socks["S"]: 1})
+    turn = await support.handle("Please exchange the socks for size L", customer_id=buyer.id)
+    turn = await support.handle("yes", conversation_id=turn.conversation_id, customer_id=buyer.id)
+    assert turn.handoff
+    assert len((await store.order(order["id"]))["items"]) == 1
+
+
+@pytest.mark.parametrize(("paid", "refunded"), [((), [17.28]), ([100], [])], ids=["paid in full", "paid in part"])
+async def test_a_return_that_staff_made_and_received_in_medusa(buyer, store, support, paid, refunded):
+    order = await buyer.buy(paid=paid)
+    location = (await store.get("/admin/stock-locations"))["stock_locations"][0]["id"]
+    made = await store.post("/admin/returns", order_id=order["id"], location_id=location)
+    items = {"items": [{"id": order["socks"], "quantity": 1}]}
+    for step in "request-items", "request", "receive", "receive-items", "receive/confirm":
+        await store.post(f"/admin/returns/{made['return']['id']}/{step}", **items if "items" in step else {})
+
+    await support.return_received(order["id"])
+    assert refunds(await store.order(order["id"])) == refunded
+    assert len(await support.handoffs()) == (not refunded)
 
 
 async def test_a_cancellation_pays_everything_back_once(buyer, store, support):

@@ -17,7 +17,6 @@ from casework.shop.conformance.trial import new_key
 from casework.shop.conformance.writes import WRITES
 from casework.shop.sample import SampleShop
 
-
 DETAILS = ("quantities", "totals", "parcels", "refund_reasons")
 
 
