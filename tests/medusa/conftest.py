@@ -1,4 +1,4 @@
-"""One Medusa for a test run. Under pytest-xdist, `--dist loadgroup` keeps these tests on one worker, and so on one server."""
+"""One Medusa for a test run. Under pytest-xdist, the project's `--dist loadgroup` keeps these tests on one worker, and so on one server."""
 
 import os
 import secrets
@@ -24,15 +24,18 @@ HOME = {
 
 @pytest.hookimpl(tryfirst=True)  # Before pytest-xdist reads the marks.
 def pytest_collection_modifyitems(items):
+    problem = missing()
     for item in items:
         if item.path.is_relative_to(Path(__file__).parent):
             item.add_marker(pytest.mark.xdist_group("medusa"))
+            if problem and not os.environ.get("CI"):
+                item.add_marker(pytest.mark.skip(problem))
 
 
 @pytest.fixture(scope="session")
 def medusa(request):
     if problem := missing():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(problem)
+        pytest.fail(problem)
     with medusa_server(request.getfixturevalue("postgresql")()) as server:
         yield server
 
