@@ -2,8 +2,8 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 
@@ -29,22 +29,19 @@ RETRY_FOR = timedelta(hours=6)
 
 
 async def report_return(runtime: Runtime, order_id: str, line_ids: Sequence[str] | None) -> Action | None:
-    try:
-        with anyio.fail_after(runtime.deadline / 3):
-            order, unclear = await _marked_received(runtime, order_id, line_ids)
-    except InputError:
-        raise
-    except Exception as error:
-        raise ShopUnavailableError(f"the shop failed with {type(error).__name__}") from error
-    earlier = await runtime.ledger.read(lambda tx: tx.actions.on_order(order.customer_id, order.id))
-    if unclear and _to_refund(order, earlier) is None:
-        raise InputError(
-            f"that many units of {', '.join(unclear)} were reported before, and more are due; "
-            "name a line once for each of its units that is back so far"
-        )
-    conversation_id = _where_to_tell(runtime, order, earlier)
+    with _asking_the_shop(runtime):
+        order, _ = await _reported_units(runtime, order_id, line_ids)
+    conversation_id = _where_to_tell(runtime, order, await _actions_on(runtime, order))
     with runtime.telemetry.workflow("return_received", conversation_id):
+        # Under the lease, so that a report sent twice at once marks its units once.
         async with holding(runtime, conversation_id, order.customer_id) as conversation:
+            with _asking_the_shop(runtime):
+                order, unclear = await _marked_received(runtime, order_id, line_ids)
+            if unclear and _to_refund(order, await _actions_on(runtime, order)) is None:
+                raise InputError(
+                    f"that many units of {', '.join(unclear)} were reported before, and more are due; "
+                    "name a line once for each of its units that is back so far"
+                )
             await conversation.save(lambda _: conversation.expect_refund(order.id))
             action = await refund_reported(conversation, order.id)
             await conversation.finish(lambda _: None)
@@ -121,18 +118,39 @@ def _concern(runtime: Runtime, order_id: str, claim: Claim | None) -> Concern:
     return new_concern("refund_status", subagent, (words,), words, order_id=order_id, grounds=grounds)
 
 
-async def _marked_received(runtime: Runtime, order_id: str, line_ids: Sequence[str] | None) -> tuple[Order, list[str]]:
-    """Also gives the lines of which it is unclear whether a further unit has come, or the report is a repeat."""
+@contextmanager
+def _asking_the_shop(runtime: Runtime) -> Iterator[None]:
+    try:
+        with anyio.fail_after(runtime.deadline / 3):
+            yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise ShopUnavailableError(f"the shop failed with {type(error).__name__}") from error
+
+
+async def _actions_on(runtime: Runtime, order: Order) -> list[Action]:
+    return await runtime.ledger.read(lambda tx: tx.actions.on_order(order.customer_id, order.id))
+
+
+async def _reported_units(
+    runtime: Runtime, order_id: str, line_ids: Sequence[str] | None
+) -> tuple[Order, Counter[str]]:
     if (order := await runtime.shop.order(order_id)) is None:
         raise InputError(f"the shop has no order {order_id}")
-    coming = Counter({line.id: line.count("return_open") for line in order.lines})
-    received = Counter({line.id: line.count("return_received") for line in order.lines})
-    returning = coming + received
+    returning = +Counter({line.id: line.count("return_open") + line.count("return_received") for line in order.lines})
     named = returning if line_ids is None else Counter(line_ids)
     if not named or not named <= returning:
         raise InputError(
             f"order {order_id} has a return for these lines only: {', '.join(returning.elements()) or 'none'}"
         )
+    return order, named
+
+
+async def _marked_received(runtime: Runtime, order_id: str, line_ids: Sequence[str] | None) -> tuple[Order, list[str]]:
+    """Also gives the lines of which it is unclear whether a further unit has come, or the report is a repeat."""
+    order, named = await _reported_units(runtime, order_id, line_ids)
+    received = Counter({line.id: line.count("return_received") for line in order.lines})
     # A report counts all the units that are back so far, so that repeating it does nothing more.
     if arrived := list((named - received).elements()):
         if not isinstance(runtime.shop, Receiving):
@@ -140,4 +158,5 @@ async def _marked_received(runtime: Runtime, order_id: str, line_ids: Sequence[s
                 f"order {order_id} must show {', '.join(arrived)} as return_received before it is reported"
             )
         await runtime.shop.receive_return(order_id, arrived)
-    return order, [line_id for line_id in named if coming[line_id] and line_id not in arrived]
+    coming = {line.id for line in order.lines if line.count("return_open")}
+    return order, [line_id for line_id in named if line_id in coming and line_id not in arrived]

@@ -1,8 +1,10 @@
 """A refund over two payments: $30 to a gift card, and $56.40 to a card."""
 
+import asyncio
 from datetime import timedelta
 from functools import partial
 
+import anyio
 import pytest
 
 from casework.shop import Charge, Line, Money, PaymentMethod, Refund, ShopRefusedError
@@ -130,3 +132,26 @@ async def test_a_part_that_is_paid_by_hand_does_not_settle_the_next_unit(say, sh
     await say("I want to return one mug.", "yes")
     shop.order = order
     assert (await say.support.return_received("7001")).status == "awaiting_approval"
+
+
+async def test_a_report_that_is_sent_twice_at_once_refunds_one_unit(say, shop):
+    await say("I want to return two pairs of socks.", customer_id="C-93000")
+    shop.after["order"] = partial(anyio.sleep, 0.02)
+    await asyncio.gather(*(say.support.return_received("52001", ["L1"]) for _ in range(2)), return_exceptions=True)
+    assert await shop.refunded("52001") == [17.28]
+
+
+@pytest.mark.usefixtures("opened")
+async def test_a_refused_part_stays_owed_when_the_other_is_paid_late(support, shop, clock):
+    pay = shop.refund
+
+    async def refund(order_id, charge_id, amount, **keywords):
+        if amount.decimal == 30:
+            raise ShopRefusedError
+        return (await pay(order_id, charge_id, amount, **keywords)).model_copy(update={"pending": True})
+
+    shop.refund = refund
+    await support.return_received("52002")
+    clock.ahead += timedelta(days=1)
+    await support.catch_up()
+    assert [each.refund_amount for each in await support.handoffs()] == [Money.of(30, "USD")]
