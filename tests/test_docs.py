@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 from casework.gates.rules.policy import POLICY_GATES
+from casework.ledger.transitions import MOVES
 from casework.subagents.tools import TOOLS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+ARCHITECTURE = ROOT / "docs/architecture.md"
 
 
 def examples(*languages):
@@ -44,7 +46,11 @@ def test_example_files_are_valid(code, cli, agents):
     assert re.search("valid|0 failed", done.stdout)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, ROOT / "CHANGELOG.md", *sorted(ROOT.glob("examples/*/README.md"))],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
 def test_links_lead_somewhere(page):
     for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / (link or page.name)
@@ -52,6 +58,20 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_state_diagram_is_drawn_from_the_table_of_moves():
+    arrows = [f"    {before} --> {after}: {why}" for before, moves in MOVES.items() for after, why in moves.items()]
+    diagram = "\n".join(["```mermaid", "stateDiagram-v2", "    [*] --> proposed", *arrows, "```"])
+    if re.findall(r"(?ms)^```mermaid\nstateDiagram.*?^```", ARCHITECTURE.read_text("utf-8")) != [diagram]:
+        pytest.fail(f"The state diagram in docs/architecture.md should be:\n\n{diagram}", pytrace=False)
+
+
+def test_every_path_on_the_architecture_page_exists():
+    quoted = re.findall(r"`([\w./-]+)`", ARCHITECTURE.read_text("utf-8"))
+    paths = [each for each in quoted if "/" in each or each.endswith((".py", ".md", ".yaml"))]
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def test_every_tool_and_gate_is_documented():
