@@ -26,11 +26,13 @@ from ..ledger.audit import audit_entry
 from ..ledger.tables.actions import ActionRow
 from ..shop import Money
 from ..shop.parts import check_methods, combine, parts_of
-from ..shop.protocols import Events, PolicyText, Shop
+from ..shop.protocols import Events, PolicyText, Shop, TranslatedPolicy
 from ..subagents.amounts import asked_amount
 from ..subagents.definitions.loader import COORDINATOR_KINDS, load_subagents
 from ..subagents.engines import Engine, OfflineEngine
-from ..subagents.engines.protocol import Meter, Reading
+from ..subagents.engines.protocol import Meter
+from ..subagents.policy import Policy
+from ..subagents.reading import Reading
 from ..subagents.tools import TOOLS
 from ..telemetry import Progress, Telemetry
 from . import personal_data
@@ -41,20 +43,21 @@ from .conversation.identity import Verifier, Voucher
 from .conversation.transcript import Said, transcript
 from .errors import DecisionError, InputError, NotFoundError, ShopUnavailableError
 from .inputs import check_id, clean
-from .replies.catalog import Replies
+from .replies.replies import Replies
 from .runtime import Runtime
 from .shadow import Shadow
 from .supervisor import Supervisor, find_handoff
 from .toolbox import CustomerToolbox
-from .turn.concerns import grounded, new_concern, uncovered
+from .turn.concerns import checked, new_concern, unlabelled
 from .turn.open_turn import Message
-from .turn.own_words import own_words
+from .turn.read import read_sentences
 from .turn.record import Turn, Update
 from .turn.run import take_turn
 
 Mode = Literal["live", "approve", "shadow"]
 
 _RECENT_TURNS = 1000
+_STALE_CHOICE = "[An earlier choice]"
 
 
 class Coordinator:
@@ -127,7 +130,9 @@ class Coordinator:
                 if running := getattr(part, "running", None):
                     await resources.enter_async_context(running())
             if isinstance(self._runtime.shop, PolicyText):
-                self._runtime = replace(self._runtime, policy=await self._runtime.shop.policy())
+                self._runtime = replace(
+                    self._runtime, policy=await _policy_of(self._runtime.shop, self._runtime.replies)
+                )
             await resources.enter_async_context(self._runtime.engine.running())
             if self.options["mode"] == "shadow":
                 self._shadow = Shadow(self._runtime)
@@ -148,27 +153,33 @@ class Coordinator:
 
     async def handle(
         self,
-        text: str,
+        text: str | None = None,
         *,
+        choice: str | None = None,
         conversation_id: str | None = None,
         customer_id: str | None = None,
         message_id: str | None = None,
+        language: str | None = None,
         on_progress: Progress | None = None,
     ) -> Turn:
         """Answer one message. `customer_id` is whoever the host has signed in, and counts for this call alone.
 
-        A `message_id` that was answered before returns the stored turn.
+        `choice` is the id of one of an earlier turn's `choices`, in place of `text`. `language` holds for the rest of the
+        conversation. A `message_id` that was answered before returns the stored turn.
         """
-        text = clean(text)
+        if choice is not None and text:
+            raise InputError("give either a message or a choice, not both")
+        text = clean(text or "") if choice is None else _STALE_CHOICE
+        check_id("choice", choice)
+        check_id("language", language)
         for name, value in ("conversation", conversation_id), ("customer", customer_id), ("message", message_id):
             check_id(f"{name} id", value)
         runtime = self._opened()
         conversation_id, message_id = conversation_id or _new_id("conv"), message_id or _new_id("msg")
         with runtime.telemetry.turn(conversation_id, on_progress) as span:
             async with self._queues.setdefault(conversation_id, anyio.Lock(fast_acquire=True)):
-                turn = await self._take_turn(
-                    Message(conversation_id, message_id, *await self._proof(text, customer_id))
-                )
+                text, voucher = await self._proof(text, customer_id)
+                turn = await self._take_turn(Message(conversation_id, message_id, text, voucher, choice, language))
             stops = ((action.tool, action.verdict) for action in turn.actions if action.verdict.decision != "allow")
             stopped = [f"{tool}: {verdict.decision} by {verdict.gate}, {verdict.cause}" for tool, verdict in stops]
             span.set_attributes(
@@ -183,10 +194,12 @@ class Coordinator:
 
     async def split(self, text: str) -> list[str]:
         """The kinds of the concerns that a first message would raise. Nothing is stored, and no engine stands in."""
-        runtime, text = self._opened(), own_words(clean(text))
-        reading, meter = Reading(text, runtime.kinds, runtime.policy), Meter(runtime.telemetry, runtime.deadline / 3)
-        parts = grounded(await runtime.engine.split(reading, meter), text, list(runtime.kinds)) if text else []
-        return [part.kind for part in parts if part.intent != "withdraw"] + ["other" for _ in uncovered(parts, text)]
+        runtime, text = self._opened(), clean(text)
+        sentences, meter = read_sentences(runtime, text, "en"), Meter(runtime.telemetry, runtime.deadline / 3)
+        reading = Reading(text, sentences, runtime.kinds, runtime.policy, languages=runtime.replies.languages)
+        split = checked(await runtime.engine.split(reading, meter), sentences, runtime.kinds)
+        kinds = [part.kind for part in split.parts if part.intent != "withdraw"]
+        return kinds + ["other" for _ in unlabelled(split, sentences)]
 
     async def actions(self, conversation_id: str | None = None) -> list[Action]:
         """The ledger's actions, oldest first, denied ones too."""
@@ -337,6 +350,11 @@ class Coordinator:
                     proof.customer_id, verifier.name
                 )
         return text, None
+
+
+async def _policy_of(shop: PolicyText, replies: Replies) -> Policy:
+    translated = {x: await shop.policy_in(x) for x in replies.languages} if isinstance(shop, TranslatedPolicy) else {}
+    return Policy(await shop.policy(), {language: text for language, text in translated.items() if text})
 
 
 def _recent(tx: Transaction) -> tuple[list[Turn], list[Action]]:

@@ -15,8 +15,9 @@ from ..ledger import Action, Ledger
 from ..shop import Money, Shop
 from ..subagents.definitions.loader import Subagent
 from ..subagents.engines import Engine
+from ..subagents.policy import Policy
 from ..telemetry import Telemetry
-from .replies.catalog import Replies
+from .replies.replies import Replies
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,7 @@ class Runtime:
     approve_all: bool
     daily_refund_caps: Sequence[Money]
     destinations: Sequence[Destination]
-    policy: str = ""
+    policy: Policy = field(default_factory=Policy)
     send: Send = send_to_shop
     admissions: asyncio.Semaphore = field(default_factory=asyncio.Semaphore)
     """New turns queue here, so that those under way get the database first. In a burst each then ends as soon as it can,

@@ -34,7 +34,12 @@ class Shadow:
         await self._live.ledger.read(partial(self._check_owner, message))
         rehearsed, _ = await take_turn(self.runtime, message)
         turn = rehearsed.model_copy(
-            update={"reply": "", "draft": rehearsed.reply, "actions": tuple(map(_as_denied, rehearsed.actions))}
+            update={
+                "reply": "",
+                "choices": (),
+                "draft": rehearsed.reply,
+                "actions": tuple(map(_as_denied, rehearsed.actions)),
+            }
         )
         row = await self.runtime.ledger.read(lambda tx: tx.turns.get(message.conversation_id, message.id))
         snapshots = await self._snapshots(turn.actions)
@@ -50,7 +55,7 @@ class Shadow:
                     row.message_id,
                     row.customer_id,
                     Turn.model_validate(
-                        {**(row.result or {}), "reply": "", "draft": turn.draft, "actions": turn.actions}
+                        {**(row.result or {}), "reply": "", "choices": (), "draft": turn.draft, "actions": turn.actions}
                     ),
                 )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import anyio
+from pydantic import JsonValue
 
 from ..gates import Call, Concern, Dispatcher, Result, WriteTool, lifecycle
 from ..gates.context import Context
@@ -14,6 +15,7 @@ from ..subagents.amounts import asked_amount, sums_in
 from ..subagents.assignment import Assignment
 from ..subagents.definitions.loader import Subagent
 from ..subagents.result import ConcernResult, Notice
+from ..subagents.schemas import without_property
 from ..subagents.toolbox import Toolbox
 from .background.resume import uninterrupted
 from .conversation import mail
@@ -50,6 +52,10 @@ class CustomerToolbox(Toolbox):
         self.conversation_id = conversation_id
         self._calls = _ConversationRoute(runtime, subagent, conversation_id, customer_id)
         super().__init__(subagent, self._calls)
+
+    @property
+    def definitions(self) -> list[dict[str, JsonValue]]:
+        return [without_property(each, "sentence") for each in super().definitions]  # No split numbers any here.
 
     def add_message(self, text: str) -> None:
         """What the customer has written. Gates check a new address or a named sum against it."""
@@ -161,7 +167,7 @@ class _ConversationRoute:
         self, conversation: Conversation, results: Sequence[ConcernResult], closing: Sequence[Notice], tx: Transaction
     ) -> str:
         handoff = conversation.record(tx, results, verified=self._customer_id is not None)
-        return compose(self.runtime.replies, (), results, [*handoff_notice(handoff, results), *closing])
+        return compose(conversation.catalog, (), results, [*handoff_notice(handoff, results), *closing])
 
     def _concern(self, call: Call) -> Concern:
         """There is no split, so each call stands for a request of the kind that its tool serves."""
@@ -183,7 +189,7 @@ def _ends_a_concern(assignment: Assignment, result: Result) -> bool:
 
 async def _mail(conversation: Conversation, context: Context, results: Sequence[ConcernResult]) -> list[Notice]:
     actions = [action for result in results for action in result.actions]
-    await mail.notify_of_changes(conversation.runtime, context, actions)
+    await mail.notify_of_changes(conversation, context, actions)
     sent = await mail.ask_for_change_code(conversation, context, actions, anew=False)
     return [sent] if sent else []
 

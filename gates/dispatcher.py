@@ -77,9 +77,7 @@ class Dispatcher:
     async def resume(self, resumptions: Sequence[Resumption]) -> None:
         async with self._place(each.action.tool for each in resumptions):
             for each in resumptions:
-                await self._dispatch(
-                    Call(each.action.tool, {**each.arguments, "concern": each.action.concern_id}), each
-                )
+                await self._dispatch(Call(each.action.tool, each.arguments, concern_id=each.action.concern_id), each)
 
     async def check(self, call: Call) -> Result | None:
         """The denial, if a built-in gate would deny the call now. Nothing runs, and `run` checks it all again."""
@@ -103,7 +101,7 @@ class Dispatcher:
             if isinstance(screened.tool, WriteTool):
                 result = await self._write(screened, screened.tool, resumed)
             else:
-                result = await self._read(screened)
+                result = replace(await self._read(screened), concern_id=call.concern_id)
             assert result is not None
             # Kept first, so that a write that happened stays in the turn whatever its hooks do.
             position = len(self.results)
@@ -120,7 +118,7 @@ class Dispatcher:
             return Result.of_verdicts(kind.name, mistake("Too many calls in one turn. Stop.", cause="too_many_calls"))
         verdicts = [identity(kind.doing, self._verified_id)] if getattr(kind, "needs_identity", True) else []
         try:
-            screened = _Screened(kind.model_validate(call.arguments), verdicts)
+            screened = _Screened(kind.called_with(call.arguments), verdicts)
         except ValidationError as error:
             invalid = mistake(f"Correct the arguments and call again. {faults_of(error)}")
             return Result.of_verdicts(kind.name, *verdicts, invalid)
@@ -128,7 +126,7 @@ class Dispatcher:
             with self._reading(screened):
                 await self._check_ownership(screened)
         if isinstance(screened.tool, WriteTool):
-            self._bind_to_concern(screened, screened.tool, unsure=call.unsure)
+            self._bind_to_concern(screened, screened.tool, call)
         screened.hook_call = HookCall(kind.name, screened.tool.as_arguments())
         return screened
 
@@ -142,21 +140,28 @@ class Dispatcher:
         if screened.order and screened.order.id != named:  # It was named by its number.
             screened.tool = tool.model_copy(update={"order_id": screened.order.id})
 
-    def _bind_to_concern(self, screened: _Screened, tool: WriteTool, *, unsure: bool) -> None:
+    def _bind_to_concern(self, screened: _Screened, tool: WriteTool, call: Call) -> None:
         """A write answers something that the customer raised."""
         served = [concern for concern in self.concerns if concern.kind in tool.serves]
         if len(served) > 1:
-            served = [concern for concern in served if concern.id == tool.concern] or served
+            served = self._meant(served, call, tool.sentence) or served
         if not served:
             screened.verdicts.append(mistake("The customer did not ask for this. Leave it.", cause="not_asked_for"))
         elif len(served) > 1:
-            screened.verdicts.append(mistake(f"Set `concern` to one of: {', '.join(each.id for each in served)}."))
+            numbers = ", ".join(str(number) for each in served for number in each.sentences)
+            screened.verdicts.append(mistake(f"Set `sentence` to the one that asks for this: {numbers}."))
         elif self._is_with_a_person(tool, served[0]):
             reason = "A person is deciding this concern. Do nothing more for it."
             screened.verdicts.append(mistake(reason, cause="with_a_person"))
         else:
             screened.concern = served[0]
-        screened.verdicts += [_UNSURE] if unsure else []
+        screened.verdicts += [_UNSURE] if call.unsure else []
+
+    def _meant(self, concerns: Sequence[Concern], call: Call, sentence: int) -> list[Concern]:
+        """Where one sentence asks for two things, the first that has no write yet."""
+        named = [each for each in concerns if each.id == call.concern_id or sentence in each.sentences]
+        written = {result.action.concern_id for result in self.results if result.action and not result.denied}
+        return sorted(named, key=lambda each: each.id in written)[:1]
 
     def _is_with_a_person(self, tool: WriteTool, concern: Concern) -> bool:
         earlier = (result.action for result in self.results if result.action and result.name == tool.name)

@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ..ledger import LIVE, Action, Arguments, Facts, Pays, Verdict
 from ..shop import Address, Charge, Customer, Line, Money, Order, PaymentMethod, Product, Quote, QuoteRequest, Variant
@@ -38,6 +38,10 @@ class Concern(BaseModel, frozen=True):
     """The question that the last follow-up answers."""
     grounds: tuple[str, ...] | None = None
     """The returned units that it is about, if the shop raised it."""
+    known: dict[str, str] = Field(default_factory=dict)
+    """What the customer has picked, such as an `order_id`, and what the offline engine has read."""
+    sentences: tuple[int, ...] = Field((), exclude=True)
+    """Their numbers in this turn."""
 
 
 @dataclass(frozen=True, slots=True)

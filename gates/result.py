@@ -23,6 +23,8 @@ class Result:
     action: Action | None = None
     withheld: bool = False
     """A hook kept the output from the model."""
+    concern_id: str | None = None
+    """What a read was made for, if code made it."""
     reply: str = ""
     """In a host's own agent, what casework would tell the customer."""
 

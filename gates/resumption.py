@@ -66,7 +66,11 @@ class Resumption:
         return replace(proposal, consent=(self.consent or action.consent) if unchanged else None, approved=approved)
 
     def objections(self, proposal: Proposal) -> list[Verdict]:
-        """A retry goes out under the first key, so it must be the very same write."""
+        """A question stands until it has its yes. A retry goes out under the first key, so it must be the same write."""
+        if self.action.status == "awaiting_confirmation" and not proposal.consent:
+            return [
+                Verdict(decision="confirm", gate="confirmed", cause="confirm", reason="They have not agreed to this.")
+            ]
         same = (self.action.facts, self.action.grounds) == (proposal.effect.facts, proposal.effect.grounds)
         shares = [(charge.id, amount) for charge, amount in proposal.effect.shares]
         same &= shares == [(part.charge_id, part.amount) for part in self.action.parts]

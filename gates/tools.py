@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Never
+from typing import ClassVar, Never, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 from ..ledger import Arguments, Pays, Verdict
 from ..shop import Receipt
@@ -19,6 +19,8 @@ class Call:
     arguments: Mapping[str, object]
     unsure: bool = False
     """The caller is guessing, so the write waits for the customer's yes."""
+    concern_id: str | None = None
+    """Given by code. A model names a sentence instead."""
 
 
 class Tool(BaseModel, ABC):
@@ -33,8 +35,12 @@ class Tool(BaseModel, ABC):
     needs: ClassVar[tuple[str, ...]] = ()
     """The shop's methods that it calls. Without them it is not offered."""
 
+    @classmethod
+    def called_with(cls, arguments: Mapping[str, object]) -> Self:
+        return cls.model_validate(_without_nulls(cls, arguments))
+
     def as_arguments(self) -> Arguments:
-        return self.model_dump(mode="json", exclude={"concern"})
+        return self.model_dump(mode="json", exclude={"sentence"})
 
 
 class ReadTool(Tool):
@@ -57,8 +63,10 @@ class WriteTool(Tool):
     needs_products: ClassVar[bool] = False
     notifies: ClassVar[bool] = False
     """The customer is mailed about it, in case it was not them."""
+    needs_yes: ClassVar[bool] = False
+    """It waits for the customer's yes, unless its subagent's file lists it under `at_once`."""
 
-    concern: str = Field("", description="Id of the concern that this is for.")
+    sentence: int = 0
 
     @abstractmethod
     def plan(self, evidence: Evidence) -> Effect | Verdict:
@@ -74,3 +82,20 @@ class Verification(BaseModel, frozen=True):
 
     verified: bool
     customer_id: str | None = None
+
+
+def _without_nulls(annotation: object, value: object) -> object:
+    """A model has to give every argument, so null stands for one that is left out."""
+    models = (x for x in (annotation, *get_args(annotation)) if isinstance(x, type) and issubclass(x, BaseModel))
+    if (model := next(models, None)) is None:
+        return value
+    if isinstance(value, list):
+        return [_without_nulls(model, each) for each in value]
+    if not isinstance(value, Mapping):
+        return value
+    fields = model.model_fields
+    return {
+        name: _without_nulls(fields[name].annotation, each) if name in fields else each
+        for name, each in value.items()
+        if each is not None or name not in fields or fields[name].is_required()
+    }

@@ -12,7 +12,11 @@ class Step(BaseModel, extra="allow", frozen=True):
     """
 
     concerns: list[dict[str, Any]] | None = None
-    """A split. A concern without `quotes` quotes the whole message."""
+    """A split. A concern without `quotes` has the whole message."""
+    others: list[dict[str, Any]] | None = None
+    """The split's other labels."""
+    language: str = "other"
+    tone: str = "neutral"
     text: str | None = None
     stop: str | None = None
     """The stop reason, if it is not the natural one."""

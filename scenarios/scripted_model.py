@@ -13,8 +13,9 @@ from aiohttp import web
 from pydantic import TypeAdapter
 
 from ..gates.hooks.matchers import plain_name
-from .api_rules import Json, blocks, signature, violations
+from .api_rules import Json, signature, violations
 from .script import Script, Step
+from .shorthand import input_of, split_of
 
 _SCRIPT: TypeAdapter[Script] = TypeAdapter(Script)
 
@@ -25,7 +26,7 @@ class ScriptedModel:
     def __init__(self) -> None:
         self.url = ""
         self.requests: list[tuple[str, Json]] = []
-        """Who asked (`split`, a subagent's name, or `agent` for a host's own), and the body."""
+        """Who asked (`split`, `wording`, `check`, a subagent's name, or `agent` for a host's own), and the body."""
         self._faults: list[str] = []
         self._steps: dict[str, list[Step]] = {}
         self._given: Counter[str] = Counter()
@@ -63,8 +64,7 @@ class ScriptedModel:
     async def _answer(self, request: web.Request) -> web.Response:
         # Bedrock and Vertex name the model in the path.
         body: Json = {"model": request.path, **await request.json()}
-        subagent = re.search(r"You are the (\S+) subagent", json.dumps(body.get("system", "")))
-        name = subagent[1] if subagent else "agent" if body.get("tools") else "split"
+        name = _asker(body)
         self.requests.append((name, body))
         fault = next(violations(body, paused=name in self._paused), None)
         if fault or not self._steps.get(name):
@@ -79,32 +79,27 @@ class ScriptedModel:
         if step.status:
             return _error(step.status, "scripted failure", {"retry-after": str(step.retry_after)})
         self._paused = self._paused | {name} if step.stop == "pause_turn" else self._paused - {name}
-        message = self._message(step, body)
+        message = await self._message(step, body)
         if body.get("stream"):
             events = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in _events(message))
             return web.Response(text="".join(events), content_type="text/event-stream")
         return web.json_response(message)
 
-    def _message(self, step: Step, body: Json) -> Json:
-        texts = [block.get("text", "") for message in body["messages"] for block in blocks(message)]
-        ours = (text for text in texts if text.startswith(('{"today"', '{"message"', '{"our_', '{"open_')))
-        given = json.loads(next(ours, "{}"))
-        offered = {plain_name(tool["name"]): tool["name"] for tool in body.get("tools", ())}
-        ids = [concern["id"] for concern in given.get("concerns") or given.get("open_concerns", [])]
+    async def _message(self, step: Step, body: Json) -> Json:
+        offered = {plain_name(tool["name"]): tool for tool in body.get("tools", ())}
         content: list[Json] = [
             {"type": "thinking", "thinking": "", "signature": signature(body, len(body["messages"]))}
         ]
         if step.concerns is not None:
-            parts = [{"intent": "request", "quotes": [given["message"]], **part} for part in step.concerns]
-            content.append({"type": "text", "text": json.dumps({"concerns": _with_ids(parts, ids)})})
+            content.append({"type": "text", "text": json.dumps(await split_of(step, body))})
         if step.text is not None:
             content.append({"type": "text", "text": step.text})
         content += [
             {
                 "type": "tool_use",
                 "id": f"toolu_{secrets.token_hex(8)}",
-                "name": offered.get(name, name),
-                "input": _with_ids(arguments, ids),
+                "name": offered[name]["name"] if name in offered else name,
+                "input": input_of(name, arguments, offered.get(name, {}).get("input_schema", {}), body),
             }
             for name, arguments in step.calls
         ]
@@ -144,12 +139,19 @@ def _events(message: Json) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
-def _with_ids(value: Any, ids: list[str], key: str = "") -> Any:
-    if isinstance(value, dict):
-        return {name: _with_ids(inner, ids, name) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_with_ids(inner, ids) for inner in value]
-    return ids[value - 1] if key in ("concern", "follows") and isinstance(value, int) and value <= len(ids) else value
+def _asker(body: Json) -> str:
+    if subagent := re.search(r"You are the (\S+) subagent", json.dumps(body.get("system", ""))):
+        return subagent[1]
+    wanted = body.get("output_config", {}).get("format", {}).get("schema", {}).get("properties", {})
+    return (
+        "agent"
+        if body.get("tools")
+        else "wording"
+        if "text" in wanted
+        else "check"
+        if "supported" in wanted
+        else "split"
+    )
 
 
 def _error(status: int, message: str, headers: Mapping[str, str] | None = None) -> web.Response:

@@ -78,6 +78,12 @@ class PolicyText(Protocol):
 
 
 @runtime_checkable
+class TranslatedPolicy(Protocol):
+    async def policy_in(self, language: str) -> str | None:
+        """The same paragraphs as `policy`, in the same order, for a code such as "de". None if there are none."""
+
+
+@runtime_checkable
 class Settlement(Protocol):
     async def find_write(self, key: str) -> Receipt | None:
         """The receipt of the write made under this key, however long ago, or None if there was none.

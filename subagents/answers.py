@@ -1,18 +1,20 @@
 """Answers that code gives from the records, as notices for the reply templates."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from ..ledger import Facts
-from ..shop import Customer, Money, Order, Parcel
+from ..shop import Customer, Money, Order, Parcel, Product
 from ..shop.dates import Moment, read_date
 from ..shop.units import name_counts, name_items
+from .questions import order_label
 from .result import Notice
 from .tools.claims import Claim, Claims
 
 
-def worded(text: str) -> Notice:
-    """Words that have passed the filter, or come from the shop."""
-    return Notice("worded", {"text": text})
+def about(kind: str, order: Order) -> list[Notice]:
+    """What the records say that bears on a concern of this kind."""
+    return {"refund_status": refund_status, "billing_dispute": charges}.get(kind, order_status)(order)
 
 
 def order_status(order: Order) -> list[Notice]:
@@ -78,6 +80,39 @@ def charges(order: Order) -> list[Notice]:
         "total": order.total,
     }
     return [Notice("charges.one" if len(order.charges) == 1 else "charges.several", facts)]
+
+
+def paid_with(order: Order) -> list[Notice]:
+    methods = tuple(dict.fromkeys(charge.method.label for charge in order.charges))
+    return [Notice("status.paid_with", {"order": order.name, "method": methods})] if methods else []
+
+
+def order_address(order: Order) -> list[Notice]:
+    return [Notice("status.address", {"order": order.name, "address": str(order.address)})] if order.address else []
+
+
+def order_list(orders: Sequence[Order]) -> list[Notice]:
+    listed = tuple(map(order_label, orders))
+    return [Notice("ask.recent_orders", {"choices": ", ".join(listed)}) if listed else Notice("status.no_orders")]
+
+
+def in_stock(product: Product) -> list[Notice]:
+    variants = tuple(
+        Notice("product.variant", {"options": x.options or product.name, "price": x.price})
+        for x in product.variants
+        if x.in_stock
+    )
+    return [
+        Notice("product.in_stock" if variants else "product.sold_out", {"item": product.name, "variants": variants})
+    ]
+
+
+def address_on_file(customer: Customer) -> list[Notice]:
+    return [Notice("status.address_on_file", {"address": str(customer.address)})] if customer.address else []
+
+
+def email_on_file(customer: Customer) -> list[Notice]:
+    return [Notice("status.email_on_file", {"email": customer.email})]
 
 
 def loyalty(customer: Customer) -> list[Notice]:

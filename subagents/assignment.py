@@ -3,21 +3,24 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 from pydantic_core import to_json
 
 from ..gates import Call, Concern, Dispatcher, Result
 from ..gates.dispatcher import faults_of
 from ..ledger import Action
-from ..shop import Customer, Order
-from . import answers
+from ..shop import Customer, Order, Product
 from .definitions.loader import Subagent
-from .result import ConcernResult, Notice, Status
+from .policy import Policy
+from .questions import Question
+from .reading import Exchange, Sentence
+from .report import Finding, Report, Sources, sayings_of
+from .result import ConcernResult, Notice
 from .toolbox import Toolbox
+from .tools import TOOLS
 from .tools.common import EscalateToHuman, Orders, Profile
-from .wording import as_prose, objection
+from .tools.swaps import Found
 
 MAX_SEND_BACKS = 3
 
@@ -26,26 +29,16 @@ class StoppedError(Exception):
     """The subagent cannot go on, so what it has not done is handed off."""
 
 
-class _Reported(BaseModel):
-    concern: str
-    outcome: Literal["show_records", "answer", "ask"]
-    order_id: str = ""
-    text: str = Field("", description="For answer and ask: one to three sentences to the customer.")
-
-
-class Report(BaseModel):
-    """End the concerns that need no write or escalation."""
-
-    findings: list[_Reported]
-
-
 @dataclass(slots=True)
 class Assignment:
     subagent: Subagent
     concerns: Sequence[Concern]
     dispatcher: Dispatcher
-    policy: str
+    policy: Policy
     today: date
+    language: str = "en"
+    sentences: Sequence[Sentence] = ()
+    earlier: Sequence[Exchange] = ()
     findings: dict[str, ConcernResult] = field(default_factory=dict)
     """By concern: what the subagent found in the records, or has to ask."""
     reported: set[str] = field(default_factory=set)
@@ -76,10 +69,8 @@ class Assignment:
 
     async def reason_to_go_on(self, text: str = "") -> str | None:
         """SubagentStop: the built-in check that no concern was skipped, and then the host's hooks."""
-        if ids := ", ".join(concern.id for concern in self.unsettled()):
-            return (
-                f"Still open: {ids}. End each with a write, `report` or `escalate_to_human`. Plain text reaches nobody."
-            )
+        if left := "; ".join(f"{each.kind} in sentences {list(each.sentences)}" for each in self.unsettled()):
+            return f"Still open: {left}. End each with a write, `report` or `escalate_to_human`. Plain text reaches nobody."
         return await self.hooks_objection(text)
 
     async def hooks_objection(self, text: str = "") -> str | None:
@@ -119,6 +110,10 @@ class Assignment:
         return {order.id: order for orders in found for order in orders}
 
     @property
+    def products(self) -> list[Product]:
+        return [x.value.product for x in self.dispatcher.results if isinstance(x.value, Found) and x.value.product]
+
+    @property
     def records(self) -> str:
         """All that its hooks and its reads told it."""
         return "\n".join([*self.context, *(result.text for result in self.dispatcher.results if result.value)])
@@ -139,16 +134,15 @@ class Assignment:
             result for result in self.dispatcher.results if result.action and result.action.concern_id == concern.id
         ]
 
-    def escalation(self, concern: Concern) -> EscalateToHuman | None:
-        """One that names no concern is for those that nothing else settled."""
-        accepted = [
-            each.tool for each in self.dispatcher.results if isinstance(each.tool, EscalateToHuman) and each.value
-        ]
-        ids, acted = {each.id for each in self.concerns}, any(not result.denied for result in self.writes(concern))
-        unclaimed = len(ids) == 1 or not (acted or concern.id in self.findings)
-        return next(
-            (each for each in accepted if each.concern == concern.id or (each.concern not in ids and unclaimed)), None
-        )
+    def escalation(self, concern: Concern) -> Result | None:
+        """One that could be for several concerns is for those that nothing else settled."""
+        unclaimed = not (any(not result.denied for result in self.writes(concern)) or concern.id in self.findings)
+        for result in self.dispatcher.results:
+            if isinstance(result.tool, EscalateToHuman) and result.value:
+                meant = [x for x in self.concerns if x.id == result.concern_id] or self._in(result.tool.sentence)
+                if concern in meant and (len(meant) == 1 or unclaimed):
+                    return result
+        return None
 
     def unsettled(self) -> list[Concern]:
         return [
@@ -159,51 +153,68 @@ class Assignment:
             and not any(not result.denied or result.verdict.ends for result in self.writes(concern))
         ]
 
+    def find(self, concern: Concern, said: Sequence[Notice] | Question, order: Order | None = None) -> None:
+        """Adds to what the customer is told or asked about a concern."""
+        about = concern.model_copy(update={"order_id": order.id if order else None})
+        found = self.findings.get(concern.id) or ConcernResult.told(about, "resolved")
+        if isinstance(said, Question):
+            found = found.but(status="needs_customer", options=(*found.options, *said.options))
+        notices = (said.notice,) if isinstance(said, Question) else said
+        self.findings[concern.id] = found.but(notices=(*found.notices, *notices))
+
     def report(self, arguments: Mapping[str, object]) -> list[str]:
-        """Take a model's findings. Returns what is wrong with those that were not taken."""
+        """Takes a model's findings. Returns what is wrong with those that were not taken."""
         try:
-            report = Report.model_validate(arguments)
+            findings = Report.model_validate(arguments).findings
         except ValidationError as error:
             return [faults_of(error)]
-        concerns, faults = {concern.id: concern for concern in self.concerns}, []
-        for reported in report.findings:
-            concern = concerns.get(reported.concern)
-            finding = self._finding(concern, reported) if concern else f"use one of {', '.join(concerns)}"
-            if isinstance(finding, str):
-                faults.append(f"{reported.concern} was not accepted: {finding}.")
-            else:
-                self.findings[reported.concern] = finding
-                self.reported.add(reported.concern)
+        faults = []
+        # Questions first, since a fact may stand beside one where it could not stand alone.
+        for finding in sorted(findings, key=lambda each: not each.say.startswith("ask_")):
+            try:
+                self._take(finding)
+            except LookupError as error:
+                faults.append(f"{finding.say} was not accepted: {error}.")
         return faults
 
-    def _finding(self, concern: Concern, reported: _Reported) -> ConcernResult | str:
-        numbered = (each for each in self.orders.values() if each.goes_by(reported.order_id))
-        order = self.orders.get(reported.order_id) or next(numbered, None)
-        about = concern.model_copy(update={"order_id": order.id if order else None})
-        actionable = any(
-            concern.kind in getattr(tool, "serves", ()) for tool in self.subagent.permissions.tools.values()
-        )
-        if reported.outcome != "ask" and concern.intent == "request" and actionable and concern.kind != "refund_status":
-            # Otherwise a model could close a request by saying so, or refuse what a person should decide.
-            return "the customer asked for an action, so propose it, ask them, or call escalate_to_human"
-        if reported.outcome == "show_records":
-            notices = self._from_records(concern, order)
-            return (
-                ConcernResult.told(about, "resolved", *notices)
-                if notices
-                else "give an order_id that you have read, or answer"
-            )
-        typed, asks = as_prose(concern.messages), reported.outcome == "ask"
-        if fault := objection(reported.text, self.records, self.policy, typed=typed, asks=asks):
-            return fault
-        status: Status = "needs_customer" if asks else "resolved"
-        return ConcernResult.told(about, status, answers.worded(reported.text))
+    def _take(self, finding: Finding) -> None:
+        sayings = sayings_of(self.subagent)
+        if (saying := sayings.get(finding.say)) is None:
+            raise LookupError(f"`say` is one of {', '.join(sayings)}")
+        unsettled = self.unsettled()
+        concern = min(self._in(finding.sentence), key=lambda x: (x.kind not in saying.kinds, x not in unsettled))
+        sources = self._sources(concern, finding)
+        if not (said := saying.say(sources)):
+            raise LookupError("there is nothing to say for it, so pick another, or call escalate_to_human")
+        if not isinstance(said, Question) and concern in unsettled and self._asks_for_a_write(concern):
+            # Otherwise a model could close a request by talking, or refuse what a person should decide.
+            raise LookupError("the customer asked for an action, so propose it, ask them, or call escalate_to_human")
+        self.find(concern, said, sources.order)
+        self.reported.add(concern.id)
 
-    def _from_records(self, concern: Concern, order: Order | None) -> list[Notice]:
-        if concern.kind == "loyalty":
-            return answers.loyalty(self.customer) if self.customer else []
-        show = {"refund_status": answers.refund_status, "billing_dispute": answers.charges}
-        return show.get(concern.kind, answers.order_status)(order) if order else []
+    def _in(self, sentence: int) -> Sequence[Concern]:
+        """All, if the number is none of theirs."""
+        return [concern for concern in self.concerns if sentence in concern.sentences] or self.concerns
+
+    def _asks_for_a_write(self, concern: Concern) -> bool:
+        served = (concern.kind in getattr(tool, "serves", ()) for tool in self.subagent.permissions.tools.values())
+        return concern.intent == "request" and concern.kind != "refund_status" and any(served)
+
+    def _sources(self, concern: Concern, finding: Finding) -> Sources:
+        assert self.customer is not None
+        orders, named = self.orders, finding.order_id or ""
+        own_reads = (x.value for x in self.dispatcher.results if x.value and not isinstance(x.tool, tuple(TOOLS)))
+        fields = (field for value in own_reads for field in value.model_dump(mode="json").items())
+        return Sources(
+            kind=concern.kind,
+            customer=self.customer,
+            orders=list(orders.values()),
+            products=self.products,
+            fields={name: str(value) for name, value in fields if isinstance(value, str | int | float)},
+            passages=self.policy.cite(finding.passages, self.language),
+            order=orders.get(named) or next((each for each in orders.values() if each.goes_by(named)), None),
+            options=finding.options,
+        )
 
 
 def _for_hooks(finding: ConcernResult | None) -> dict[str, object] | None:

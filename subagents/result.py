@@ -1,12 +1,13 @@
 """Where one concern stands. A subagent's finding, a turn's outcome and an entry in a handoff are all this."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from ..gates import Concern
-from ..ledger import Action, Facts
+from ..ledger import Action
 from ..shop import Money
 
 Status = Literal["resolved", "needs_customer", "declined", "handed_off"]
@@ -18,7 +19,29 @@ class Notice:
     """Something to tell the customer: a reply template, and the facts to fill it in with."""
 
     template: str
-    facts: Facts = field(default_factory=dict)
+    facts: "Mapping[str, Money | str | Notice | tuple[str | Notice, ...]]" = field(default_factory=dict)
+    """No language is chosen yet, so a fact may be a notice itself, or a list."""
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """Something that the customer can pick in answer to a question."""
+
+    label: str | Notice
+    picks: Mapping[str, str]
+    """What it settles about the concern: an `order_id`, a `line_id`, another `kind`, a `passage` and so on."""
+    is_yes: bool = False
+    """A typed yes picks it too."""
+
+
+class Choice(BaseModel, frozen=True):
+    """An option, or an action to agree to, as it was put to the customer."""
+
+    id: str
+    label: str
+    picks: dict[str, str] = Field(default_factory=dict)
+    is_yes: bool = False
+    action_id: str | None = None
 
 
 class Referral(BaseModel, frozen=True):
@@ -43,6 +66,7 @@ class ConcernResult(BaseModel, frozen=True):
 
     # These serve the reply that is being made, and a conversation does not keep them.
     notices: tuple[Notice, ...] = Field((), exclude=True)
+    options: tuple[Option, ...] = Field((), exclude=True)
     actions: tuple[Action, ...] = Field((), exclude=True)
     waits_for: WaitsFor | None = Field(None, exclude=True)
 

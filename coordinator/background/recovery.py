@@ -17,6 +17,7 @@ from ..conversation.conversation import Conversation, try_take
 from ..conversation.identity import Voucher
 from ..conversation.results import result_of
 from ..conversation.schedule import CONFIRMATION_LIFETIME, SETTLE_AFTER, is_too_soon_to_settle, next_look
+from ..conversation.state import State
 from ..errors import InputError
 from ..runtime import Runtime
 from ..turn.open_turn import Message
@@ -140,5 +141,9 @@ async def _mail_updates(runtime: Runtime, conversation_id: str) -> None:
         return
     oldest = (runtime.clock() - MAIL_FOR).timestamp()
     text = " ".join(each.text for each in updates if each.created_at >= oldest)
-    if not text or await mail.send_to(runtime, updates[0].customer_id or "", Notice("mail.update", {"text": text})):
+    row = await runtime.ledger.read(lambda tx: tx.conversations.get(conversation_id))
+    language = State.model_validate(row.state).language if row else None
+    if not text or await mail.send_to(
+        runtime, updates[0].customer_id or "", Notice("mail.update", {"text": text}), language
+    ):
         await runtime.ledger.transact(lambda tx: tx.updates.mark_mailed([each.number for each in updates]))

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 
 from ...ledger import LIVE, Action, Transaction
 from ...subagents.result import ConcernResult, Notice, Referral, Status
-from ..replies.catalog import Replies
+from ..replies.replies import Replies
 from ..runtime import Runtime
+from .choices import choices_for
 from .state import State, Waiting
 
 _KEPT = 20
@@ -19,7 +20,7 @@ def remember(state: State, results: Sequence[ConcernResult], runtime: Runtime, *
         concern_id = result.concern.id
         before = waiting.pop(concern_id, None)
         if result.waits_for:
-            waiting[concern_id] = _waiting(result, before, runtime, owned=owned)
+            waiting[concern_id] = _waiting(result, before, state, runtime, verified=verified, owned=owned)
         cases[concern_id] = _case(result, cases.get(concern_id), verified=verified)
     forgotten = [concern_id for concern_id, case in cases.items() if case.status != "handed_off"][:-_KEPT]
     return state.but(
@@ -53,20 +54,24 @@ def retire_decided(
     return state.but(cases=tuple(cases)), notices
 
 
-def _waiting(result: ConcernResult, before: Waiting | None, runtime: Runtime, *, owned: bool) -> Waiting:
+def _waiting(
+    result: ConcernResult, before: Waiting | None, state: State, runtime: Runtime, *, verified: bool, owned: bool
+) -> Waiting:
     assert result.waits_for is not None
     for_proof = result.waits_for == "identity"
     # Asking for proof again does not make an old request new.
     since = before.since if before and for_proof and before.waits_for == "identity" else None
+    asked = " ".join(map(runtime.replies.catalog(state.language).render, result.notices))
     return Waiting(
-        concern=result.concern.model_copy(
-            update={"asked": " ".join(map(runtime.replies.render, result.notices)) or None}
-        ),
+        concern=result.concern.model_copy(update={"asked": asked or None, "sentences": ()}),
         waits_for=result.waits_for,
         action_ids=tuple(each.id for each in result.actions if each.status == "awaiting_confirmation"),
         times_asked=(before.times_asked if before else 0) + (result.waits_for == "answer"),
-        signed_out=for_proof and owned,
+        signed_out=owned and not verified,
         since=since or runtime.clock(),
+        choices=choices_for(result, runtime.replies, state.language),
+        asked_after=state.messages,
+        public=not verified,
     )
 
 

@@ -13,8 +13,10 @@ from ...handoff import Handoff
 from ...ledger import Action, Transaction
 from ...ledger.tables.conversations import Changes, ConversationRow
 from ...shop.protocols import Mail
+from ...subagents.reading import Exchange
 from ...subagents.result import ConcernResult, Notice
 from ..errors import DecisionError, InputError, NotFoundError
+from ..replies.catalog import Catalog
 from ..replies.compose import compose, handoff_notice
 from ..runtime import Runtime
 from . import cases
@@ -29,7 +31,8 @@ from .state import Challenge, State
 T = TypeVar("T")
 
 _KEPT_NEWS = 10
-_KEPT_REPLY = 1500
+_KEPT_EXCHANGES = 3
+_KEPT_CHARACTERS = 800
 
 
 class Conversation:
@@ -47,6 +50,10 @@ class Conversation:
     @property
     def state(self) -> State:
         return self._state
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.runtime.replies.catalog(self._state.language)
 
     def context(self, records: Records, verified_by: str | None) -> Context:
         return self.runtime.context(self.id, self.lease.holder, records, verified_by)
@@ -120,7 +127,7 @@ class Conversation:
         named = [each for case in self._state.cases if case.referral for each in case.referral.action_ids]
         actions = tx.actions.notable(self.id, named)
         self._state, done_elsewhere = cases.retire_decided(tx, self._state, actions, runtime.replies)
-        self.post(tx, " ".join(map(runtime.replies.render, done_elsewhere)))
+        self.post(tx, " ".join(map(self.catalog.render, done_elsewhere)))
         self._state, handoff = refresh_handoff(tx, self, actions, closed_by)
         return handoff
 
@@ -159,7 +166,7 @@ class Conversation:
     ) -> None:
         """Records the results, and tells the customer outside a turn."""
         closing = handoff_notice(self.record(tx, results), results)
-        text = compose(self.runtime.replies, opening, [each for each in results if each.notices], closing)
+        text = compose(self.catalog, opening, [each for each in results if each.notices], closing)
         self.post(tx, text, at_once=at_once)
 
     def post(self, tx: Transaction, text: str, *, private: bool = True, at_once: bool = False) -> None:
@@ -185,15 +192,28 @@ class Conversation:
 
     def unsay(self, question: Notice) -> None:
         """Drops updates that ask a question which no longer stands."""
-        text, state = self.runtime.replies.render(question), self._state
+        text, state = self.catalog.render(question), self._state
         news, held_back = (tuple(each for each in told if text not in each) for told in (state.news, state.held_back))
         self._change(news=news, held_back=held_back)
 
     def forget_news(self) -> None:
         self._change(news=())
 
-    def note_reply(self, reply: str) -> None:
-        self._change(last_reply=reply[-_KEPT_REPLY:])
+    def forget_answered_news(self, answered: Sequence[Action]) -> None:
+        """A question that follows an approval comes as an update. Whoever answers it has read it."""
+        if any(action.decision for action in answered):
+            self.forget_news()
+
+    def note_exchange(self, message: str, reply: str, *, verified: bool) -> None:
+        last = Exchange(customer=message[:_KEPT_CHARACTERS], reply=reply[-_KEPT_CHARACTERS:], verified=verified)
+        self._change(exchanges=(*self._state.exchanges, last)[-_KEPT_EXCHANGES:])
+
+    def note_language(
+        self, *, from_host: str | None = None, written: str | None = None, on_file: str | None = None
+    ) -> None:
+        """One that has no catalog changes nothing."""
+        given = {"host_language": from_host, "written_in": written, "language_on_file": on_file}
+        self._change(**{name: x for name, tag in given.items() if (x := self.runtime.replies.spoken(tag))})
 
     # Who has it
 

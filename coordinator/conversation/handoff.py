@@ -10,7 +10,7 @@ from ...handoff.destinations.protocol import EventType
 from ...ledger import LIVE, Action, Transaction
 from ...shop import Money
 from ...subagents.result import ConcernResult, Referral
-from ..replies.catalog import Replies
+from ..replies.replies import Replies
 from .events import announce
 from .state import State
 

@@ -34,12 +34,13 @@ async def ask_for_proof(conversation: Conversation, *, anew: bool) -> Notice:
     return await _send_identity_code(conversation, runtime.shop, state.claim)
 
 
-async def notify_of_changes(runtime: Runtime, context: Context, actions: Sequence[Action]) -> None:
+async def notify_of_changes(conversation: Conversation, context: Context, actions: Sequence[Action]) -> None:
+    runtime = conversation.runtime
     changes = [each for each in actions if each.status == "executed" and runtime.tool_of(each).notifies]
     if changes and (customer := await context.records.customer()):
         for action in changes:
-            notice = Notice("mail.changed", {"what": runtime.replies.describe(action)})
-            await _sent_by(context.deadline, _start(runtime, customer, notice))
+            notice = Notice("mail.changed", {"what": runtime.replies.what(action)})
+            await _sent_by(context.deadline, _start(conversation, customer, notice))
 
 
 async def ask_for_change_code(
@@ -57,17 +58,17 @@ async def ask_for_change_code(
         return Notice("code.too_many")
     challenge, code = new_challenge(customer.id, runtime.clock(), ids)
     conversation.expect_code(challenge)
-    notice = Notice("mail.change_code", {"code": code, "what": "; ".join(map(runtime.replies.describe, waiting))})
-    sent = await _sent_by(context.deadline, _start(runtime, customer, notice))
+    notice = Notice("mail.change_code", {"code": code, "what": tuple(map(runtime.replies.what, waiting))})
+    sent = await _sent_by(context.deadline, _start(conversation, customer, notice))
     return Notice("code.sent" if sent else "code.unavailable")
 
 
-async def send_to(runtime: Runtime, customer_id: str, notice: Notice) -> bool:
+async def send_to(runtime: Runtime, customer_id: str, notice: Notice, language: str | None) -> bool:
     try:
         customer = await runtime.records(customer_id).customer()
     except Exception:
         return False
-    return customer is None or await _send(runtime, customer, notice)
+    return customer is None or await _send(runtime, customer, notice, language)
 
 
 async def _send_identity_code(conversation: Conversation, shop: Mail, email: str) -> Notice:
@@ -87,7 +88,7 @@ async def _send_identity_code(conversation: Conversation, shop: Mail, email: str
     conversation.expect_code(challenge)
     if recipient:
         # Not waited for, since the time that it takes would show which addresses have an account.
-        _start(runtime, recipient, Notice("mail.code", {"code": code}))
+        _start(conversation, recipient, Notice("mail.code", {"code": code}))
     return Notice("identity.code_sent", {"email": email})
 
 
@@ -96,8 +97,9 @@ async def _within_allowance(runtime: Runtime, recipient: str) -> bool:
     return await runtime.ledger.transact(lambda tx: tx.codes.allow(hashed, now, per_hour=CODES_PER_HOUR))
 
 
-def _start(runtime: Runtime, customer: Customer, notice: Notice) -> asyncio.Task[bool]:
-    sending = asyncio.create_task(_send(runtime, customer, notice))
+def _start(conversation: Conversation, customer: Customer, notice: Notice) -> asyncio.Task[bool]:
+    runtime = conversation.runtime
+    sending = asyncio.create_task(_send(runtime, customer, notice, conversation.state.language))
     runtime.mailing.add(sending)
     sending.add_done_callback(runtime.mailing.discard)
     return sending
@@ -109,13 +111,14 @@ async def _sent_by(until: float, sending: asyncio.Task[bool]) -> bool:
     return bool(done) and sending.result()
 
 
-async def _send(runtime: Runtime, customer: Customer, notice: Notice) -> bool:
+async def _send(runtime: Runtime, customer: Customer, notice: Notice, language: str | None) -> bool:
     if not isinstance(runtime.shop, Mail):
         return False
-    subject = runtime.replies.render(Notice(f"{notice.template}_subject"))
+    catalog = runtime.replies.catalog(language or customer.language)
+    subject = catalog.render(Notice(f"{notice.template}_subject"))
     try:
         with anyio.fail_after(_MAIL_SECONDS):
-            await runtime.shop.send_mail(customer.email, subject, runtime.replies.render(notice))
+            await runtime.shop.send_mail(customer.email, subject, catalog.render(notice))
     except Exception as error:
         logger.error("Mail could not be sent: %s", type(error).__name__)
         return False

@@ -6,7 +6,7 @@ from ...gates.proposal import Snapshot
 from ...handoff.diagnosis import action_diagnosis, order_diagnosis, order_evidence
 from ...ledger import Action, Facts, Transaction
 from ...subagents.result import ConcernResult, Notice, Referral, Status, WaitsFor
-from ..replies.catalog import Replies
+from ..replies.replies import Replies
 
 Ending = tuple[Status, Notice]
 
@@ -90,4 +90,6 @@ def _denied(action: Action, replies: Replies) -> Ending | None:
     verdict = action.verdict
     if verdict.cause in ("withdrawn", "lapsed", "rejected"):
         return "declined", replies.about(action, verdict.cause)
-    return (verdict.ends, replies.denial(action)) if verdict.ends else None
+    # Its facts would hold a model's words.
+    made_up = any(each.cause == "not_their_words" for each in action.verdicts)
+    return (verdict.ends, replies.denial(action)) if verdict.ends and not made_up else None

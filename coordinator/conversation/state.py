@@ -5,7 +5,8 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from ...gates import Concern
-from ...subagents.result import ConcernResult, WaitsFor
+from ...subagents.reading import Exchange
+from ...subagents.result import Choice, ConcernResult, WaitsFor
 
 
 class Waiting(BaseModel, frozen=True):
@@ -18,6 +19,11 @@ class Waiting(BaseModel, frozen=True):
     signed_out: bool = False
     """Raised without proof in a conversation that already had an owner, so anyone might have typed it."""
     since: datetime | None = None
+    choices: tuple[Choice, ...] = ()
+    asked_after: int = 0
+    """The count of messages when it was last asked."""
+    public: bool = False
+    """It was asked of someone without proof, so it holds nothing private."""
 
 
 class Challenge(BaseModel, frozen=True):
@@ -63,7 +69,12 @@ class State(BaseModel, frozen=True):
 
     # What the customer has been told
     messages: int = 0
-    last_reply: str = ""
+    exchanges: tuple[Exchange, ...] = ()
+    """The last few, cut short, for a model to read."""
+    host_language: str | None = None
+    written_in: str | None = None
+    """The language that the customer last wrote in."""
+    language_on_file: str | None = None
     news: tuple[str, ...] = ()
     """Updates that the next reply opens with."""
     held_back: tuple[str, ...] = ()
@@ -73,6 +84,14 @@ class State(BaseModel, frozen=True):
 
     def but(self, **changes: object) -> "State":
         return self.model_copy(update=changes)
+
+    @property
+    def language(self) -> str | None:
+        return self.host_language or self.written_in or self.language_on_file
+
+    def visible_waiting(self, *, verified: bool) -> list[Waiting]:
+        """Without proof, what the conversation's owner left open stays out of sight."""
+        return [each for each in self.waiting if verified or each.public or each.waits_for == "identity"]
 
     @property
     def referred(self) -> list[ConcernResult]:

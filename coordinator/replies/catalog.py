@@ -1,104 +1,75 @@
-"""Renders notices from templates. What a reply says was done comes through here, from the ledger."""
+"""One language's sentences, and how facts are spelt in it."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping
 from datetime import date
-from functools import cache
-from pathlib import Path
+from functools import cached_property
 
-from babel import Locale, UnknownLocaleError
+from babel import Locale
 from babel.dates import format_date
+from babel.lists import format_list
 from babel.numbers import format_decimal
 
-from ...ledger import Action, Facts
 from ...shop import Money
-from ...subagents.definitions.loader import Subagent
-from ...subagents.definitions.yaml_file import DefinitionError, YamlFile, read_text, unknown
 from ...subagents.result import Notice
 
-DEFAULTS = Path(__file__).with_name("en.yaml")
+PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+PLURAL_FORM = re.compile(r"\.(?:zero|one|two|few|many)$")
 
-_FILE_NAME = re.compile(r"(?i)replies\.ya?ml")
-_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+Phrase = tuple[str, ...]
 
 
-class Replies:
-    def __init__(self, directory: str | Path | None, subagents: Iterable[Subagent]) -> None:
-        tools = {name: tool for subagent in subagents for name, tool in subagent.permissions.tools.items()}
-        self._doing = {name: tool.doing for name, tool in tools.items()}
-        self._templates = dict(_defaults())
-        paths = [x for x in Path(directory).iterdir() if _FILE_NAME.fullmatch(x.name)] if directory is not None else []
-        if len(paths) > 1:
-            raise DefinitionError(f"{directory}: holds {' and '.join(sorted(x.name for x in paths))}; keep one")
-        for path in paths:
-            self._templates |= _overrides(path, tools)
+class Catalog:
+    def __init__(self, templates: Mapping[str, str]) -> None:
+        self.templates = templates
+        self._locale = Locale.parse(templates["locale"])
 
-    def render(self, notice: Notice) -> str:
+    def render(self, notice: Notice | str) -> str:
+        if isinstance(notice, str):
+            return notice
         # One pass for the facts, so that braces in a customer's words stay text.
-        facts = notice.facts
-        template = _PLACEHOLDER.sub(
-            lambda x: self._extra(x[1], facts) if "." in x[1] else x[0], self._templates[notice.template]
-        )
-        return " ".join(_PLACEHOLDER.sub(lambda x: self._spell(x[1], facts.get(x[1], "")), template).split())
+        template = PLACEHOLDER.sub(lambda x: self._extra(x[1], notice) if "." in x[1] else x[0], self._template(notice))
+        return " ".join(PLACEHOLDER.sub(lambda x: self._spell(x[1], notice), template).split())
 
-    def describe(self, action: Action) -> str:
-        return self.render(self._about(action, "what", {}))
+    @cached_property
+    def phrases(self) -> dict[str, frozenset[Phrase]]:
+        """What customers say, from the `words` entries."""
+        lists = {name.removeprefix("words."): x for name, x in self.templates.items() if name.startswith("words.")}
+        return {name: frozenset(filter(None, map(words_of, x.split(",")))) for name, x in lists.items()}
 
-    def about(self, action: Action, stage: str, facts: Facts | None = None) -> Notice:
-        return self._about(action, stage, {"what": self.describe(action), **(facts or {})})
+    def _template(self, notice: Notice) -> str:
+        """An entry may have a narrower one for a plural form, which its first number picks."""
+        counts = (x for name, x in notice.facts.items() if name.endswith("_number") and str(x).isdigit())
+        form = next((self._locale.plural_form(int(str(count))) for count in counts), "")
+        return self.templates.get(f"{notice.template}.{form}") or self.templates[notice.template]
 
-    def denial(self, action: Action) -> Notice:
-        verdict = action.verdict
-        if verdict.cause in ("already", "under_way"):
-            return self.about(action, verdict.cause, verdict.facts)
-        template = next(name for name in (f"denied.{verdict.cause}", "denied.other") if name in self._templates)
-        return Notice(template, {**action.facts, "what": self.describe(action), **verdict.facts})
-
-    def _about(self, action: Action, stage: str, more: Facts) -> Notice:
-        facts: Facts = {"tool": action.tool, **action.facts, **more}
-        names = (f"{facts['tool']}.{facts.get('variant')}.{stage}", f"{facts['tool']}.{stage}", f"action.{stage}")
-        facts["tool"] = self._doing.get(str(facts["tool"]), facts["tool"])
-        return Notice(next(name for name in names if name in self._templates), facts)
-
-    def _extra(self, name: str, facts: Facts) -> str:
+    def _extra(self, name: str, notice: Notice) -> str:
         """Words that are left out unless there are facts for them."""
-        template = self._templates.get(name, "")
-        return template if all(facts.get(each) for each in _PLACEHOLDER.findall(template)) else ""
+        template = self._template(Notice(name, notice.facts)) if name in self.templates else ""
+        return template if all(notice.facts.get(each) for each in PLACEHOLDER.findall(template)) else ""
 
-    def _spell(self, name: str, value: Money | str) -> str:
-        locale = self._templates["locale"]
+    def _spell(self, name: str, notice: Notice) -> str:
+        value = notice.facts.get(name, "")
         if isinstance(value, Money):
-            return value.format(locale)
-        if value and name.endswith("_on"):
-            return format_date(date.fromisoformat(value), "long", locale)
-        return format_decimal(int(value), locale=locale) if name.endswith("_number") and value.isdigit() else value
+            return value.format(self.templates["locale"])
+        if isinstance(value, tuple):
+            return format_list(list(map(self.render, value)), "or" if name == "choices" else "standard", self._locale)
+        return self._spell_text(name, value) if value and isinstance(value, str) else self.render(value)
+
+    def _spell_text(self, name: str, text: str) -> str:
+        """The ledger stores facts as English text."""
+        if name.endswith("_on"):
+            return format_date(date.fromisoformat(text), "long", self._locale)
+        if name.endswith("_number") and text.isdigit():
+            return format_decimal(int(text), locale=self._locale)
+        if name in ("method", "paid_to"):
+            return format_list(text.split(" and "), locale=self._locale)
+        if name == "countries":
+            codes = {english: code for code, english in Locale("en").territories.items()}
+            return ", ".join(self._locale.territories.get(codes.get(each, ""), each) for each in text.split(", "))
+        return text
 
 
-@cache
-def _defaults() -> Mapping[str, str]:
-    file = YamlFile(DEFAULTS, read_text(DEFAULTS))
-    return file.parse(dict[str, str], file.data)
-
-
-def _overrides(path: Path, tools: Collection[str]) -> dict[str, str]:
-    file, defaults = YamlFile(path, read_text(path)), _defaults()
-    overrides = file.parse(dict[str, str], file.data or {})
-    groups = {name.partition(".")[0] for name in defaults}
-    for name, template in overrides.items():
-        group = name.partition(".")[0]
-        if name in defaults:
-            family = (
-                text
-                for other, text in defaults.items()
-                if other == name or (group in tools and other.startswith(group))
-            )
-            known = {placeholder for text in family for placeholder in _PLACEHOLDER.findall(text)}
-            for placeholder in set(_PLACEHOLDER.findall(template)) - known:
-                raise file.fault([name], unknown("placeholder", placeholder, known))
-        elif group != "denied" and (group in groups or group not in tools):
-            raise file.fault([name], unknown("template", name, defaults))
-    try:
-        Locale.parse(overrides.get("locale", "en_US"))
-    except (UnknownLocaleError, ValueError) as error:
-        raise file.fault(["locale"], f"unknown locale `{overrides['locale']}`; write it like en_US") from error
-    return overrides
+def words_of(text: str) -> Phrase:
+    """A question mark or an emoji counts as a word, since it can turn a yes into something else."""
+    return tuple(re.findall(r"\w+|[^\s.,;:!¡'\u2019\"*_()/~\u2013\u2014\ufe0f-]", text.casefold()))

@@ -1,6 +1,30 @@
-# Everything that casework says in its own words. To reword or translate, keep the entries that you change in a
-# replies.yaml beside your subagent files. Words in braces are filled in from the ledger and the shop's records.
+# Everything that casework says. To reword, keep the entries that you change in a replies.yaml beside your subagent
+# files; for another language, in one such as replies.it.yaml. Words in braces are filled in from the ledger and the
+# shop's records. An entry with a {…_number} can have another for a plural form, such as `loyalty.points.one`.
 locale: en_US
+
+# What customers say. A message is a plain yes or no only if all its words are here, so list nothing that can mean more.
+words.yes: >-
+  yes, yeah, yea, yep, yup, y, aye, sure, of course, confirm, confirmed, i confirm, correct, that's right, that's correct, that is correct,
+  absolutely, definitely, proceed, go ahead, go on, go for it, do it, do that, do so, do both, do them all, please do, ok please, okay please,
+  let's do it, let's do that, i agree, agreed, i would, i do, 👍, ✅
+words.ok: ok, okay, k, alright, all right, fine, that's fine, sounds good, that works, that would be great, that'd be great
+words.no: >-
+  no, nope, nah, n, don't, do not, please don't, never mind, nevermind, forget it, leave it, keep it, keep them, i'll keep it,
+  i'll keep them, not now, stop, 👎
+words.polite: >-
+  hi, hello, hey, dear, there, team, support, good morning, good afternoon, good evening, please, pls, plz, and, both, all, to both,
+  to all, with that, with it, great, perfect, actually, oh, sorry, just, then
+words.thanks: >-
+  thanks, thank you, thx, ty, cheers, many thanks, thanks a lot, thanks so much, thanks very much, thanks again, thank you so much,
+  thank you very much, thanks in advance, thanks for your help, thank you for your help
+words.farewell: >-
+  regards, best, best regards, kind regards, warm regards, best wishes, all the best, sincerely, yours sincerely, yours, take care, bye,
+  sent from my iphone, sent from my ipad, sent from my phone
+# These tell this language from the others, where no model does.
+words.common: >-
+  the, i, my, to, is, it, you, and, for, of, this, that, have, has, can, could, would, with, not, please, order, where, what, how, when,
+  want, need, do, did, your, are, be, from, but, they, them, we, our, yet, still, back, thanks
 
 # A tool's entries: `what` completes "Shall I …?", `done` follows the write, and `already` answers a repeat of it.
 # A middle word narrows an entry to one case.
@@ -13,7 +37,7 @@ start_return.chosen.what: >-
 start_return.chosen.done: >-
   I've opened a return for the {items} from order {order}, reference {reference}. {instructions}
   Your refund{extra.of_refund}{extra.shipping}{extra.fee} goes to your {method} once the return reaches us.
-start_return.already: A return is already open for the {items} from order {order}.
+start_return.already: A return is already open for the {items} from order {order}. {instructions}
 start_return.return_received.already: We've already received the {items} back from order {order}.
 start_return.exchanged.already: An exchange is already under way for the {items} from order {order}.
 
@@ -112,8 +136,8 @@ action.payout_made: Our payment provider has now sent your {amount} for order {o
 action.payout_failed: I'm sorry, our payment provider couldn't deliver your refund of {unpaid} for order {order}.{extra.rest_paid}
 action.already: "That was already done: {what}."
 action.under_way: I'm already working on an earlier request to {what}, so I haven't repeated it.
-action.confirm: Shall I {what}? Reply "yes" to confirm.
-action.offer: I can {what}. Reply "yes" if you'd like me to.
+action.confirm: Shall I {what}?
+action.offer: I can {what}. Shall I go ahead?
 action.needs_code: To {what}, I need a code from you.
 action.approval: A colleague has to decide before we can {what}, so that hasn't happened yet.
 action.more_than_eligible: >-
@@ -165,7 +189,12 @@ status.sending_back: "For the {items} from order {order}, reference {reference}:
 status.no_match: I couldn't match that to an item in your recent orders, so here is what I can see.
 status.tracking: The tracking number is {tracking}.
 status.old_address: >-
-  Order {order} is still going to {address}. To redirect it, tell me "send order {order} to my new address".
+  Order {order} is still going to {address}. Let me know if you'd like that changed too.
+status.no_orders: I can't see any orders on your account.
+
+product.variant: "{options} at {price}"
+product.in_stock: "In stock for the {item}: {variants}."
+product.sold_out: The {item} is out of stock just now.
 
 refund.issued: We've refunded {amount} on order {order}.
 refund.issued_on: We refunded {amount} on order {order} on {issued_on}. Refunds usually show within 5 to 10 business days.
@@ -175,7 +204,7 @@ refund.awaits_item: The refund for the {items} from order {order} follows once t
 refund.received: We've received the {items} back from order {order}.
 refund.owed: We owe you {amount} on order {order}, which hasn't been refunded yet.
 refund.due: The refund for the {items} from order {order} hasn't been paid yet.
-refund.ask_for_it: To have it paid, tell me "refund order {order}".
+refund.ask_for_it: Let me know if you'd like the refund for order {order} paid now.
 refund.same_way: I can only send the refund back the way you paid.
 refund.no_return: I can't see a return on your recent orders.
 refund.none: I can't see a refund on order {order}.
@@ -185,24 +214,23 @@ charges.duplicate: That is the order for the {items}.
 charges.only_one: If your statement shows a second, it may be a hold that hasn't cleared yet, but a colleague will check.
 charges.no_duplicate: I can't see a double charge on any of your recent orders with us.
 loyalty.points: You have {points_number} loyalty points.
+loyalty.points.one: You have {points_number} loyalty point.
 worded: "{text}"
 
-ask.order: Which order do you mean? I can see {choices}.
-ask.order.return: Which order is the return from? I can see {choices}.
-ask.order.exchange: Which order is the exchange for? I can see {choices}.
-ask.order.order_change: Which order would you like to change? I can see {choices}.
-ask.order.order_cancel: Which order would you like to cancel? I can see {choices}.
-ask.order.billing_dispute: Which order's payment is this about? I can see {choices}.
-ask.order.invoice: Which order would you like the invoice for? I can see {choices}.
-ask.order.address_change: Which order should go to the new address? I can see {choices}.
+ask.order: Which order do you mean? Is it {choices}?
+ask.order.return: Which order is the return from? Is it {choices}?
+ask.order.exchange: Which order is the exchange for? Is it {choices}?
+ask.order.order_change: Which order would you like to change? Is it {choices}?
+ask.order.order_cancel: Which order would you like to cancel? Is it {choices}?
+ask.order.billing_dispute: Which order's payment is this about? Is it {choices}?
+ask.order.invoice: Which order would you like the invoice for? Is it {choices}?
+ask.order.address_change: Which order should go to the new address? Is it {choices}?
 ask.no_match: I couldn't match that to an item in your recent orders; for an older order, I need its number.
 ask.other_item: I couldn't find the other item that you mention. Which order is it from?
 ask.recent_orders: Your recent orders are {choices}.
 ask.order_number: Could you give me the order number?
 ask.item: "Which item from order {order} do you mean: {choices}?"
-ask.send_back: >-
-  Do you mean to send the {items} back? If so, tell me "return the {items}". If not, tell me what went wrong, and I'll
-  ask a colleague to decide.
+ask.send_back: Would you like to send the {items} back for a refund?
 ask.variant: "Which {item} would you like instead: {choices}?"
 ask.method: "Which saved payment method should order {order} use: {choices}?"
 ask.address: What's the full new address, with street, city and postal code?
@@ -212,12 +240,39 @@ ask.contact.phone: What's the new phone number?
 ask.contact.name: How should your full name be written?
 ask.expired: I had no answer in time about "{quote}", so I left it. Just ask again if you still want that.
 ask.uncovered: You also wrote "{quote}". What would you like me to do about that?
+ask.unclear: I'm not sure that I've understood. What would you like help with?
+ask.reason: Could you tell me the reason?
+ask.more: Could you tell me a little more?
+ask.all.opening: "Here is what I can do:"
+ask.all.item: "- {what}"
+ask.all.closing: Shall I go ahead with all of that?
+
+choice.yes: "Yes"
+choice.no: "No"
+choice.only: Just {what}
+choice.new_code: Send me a new code
+choice.stale: That choice is from an earlier question, and no longer applies.
+choice.return: Return an item
+choice.exchange: Exchange an item
+choice.order_status: Find out where my order is
+choice.order_cancel: Cancel an order
+choice.order_change: Change an order
+choice.billing_dispute: Sort out a charge
+choice.refund_status: Check on a refund
+choice.invoice: Get an invoice
+choice.payment_method: Pay another way
+choice.address_change: Change an address
+choice.contact_change: Change my contact details
+choice.loyalty: See my loyalty points
+choice.human: Talk to a person
+
+tone.upset: I'm sorry about the trouble.
 
 identity.ask: I can help with that once I know it's you. What's the e-mail address on your account?
 identity.code_sent: >-
   To keep your account safe, I first need to know it's you. If {email} belongs to this account, I've sent it a 6-digit
   code. Type the code here and I'll carry on.
-identity.remind: I still need the 6-digit code from your e-mail. Say "resend" if you need a new one.
+identity.remind: I still need the 6-digit code from your e-mail. I can send a new one if it hasn't arrived.
 identity.verified: Thank you, that confirms it's you.
 identity.sign_in: Please sign in to your account, and I'll carry on from here.
 identity.signed_out: >-
@@ -226,16 +281,16 @@ identity.expired: An earlier request waited too long for you to confirm who you 
 code.sent: I've sent a 6-digit code to the e-mail address that we have on file. Please type it here.
 code.wrong: That code isn't right. Please check it and try again.
 code.locked: That code isn't right either, so I can't go ahead with this here.
-code.expired: That code is no longer valid. Say "resend" and I'll send a new one.
-code.too_many: Too many codes have been requested. Please say "resend" in an hour, or ask for a person.
-code.unavailable: I can't send a code just now. Please say "resend" in a few minutes, or ask for a person.
+code.expired: That code is no longer valid. I can send you a new one.
+code.too_many: Too many codes have been requested. I can send another in an hour, or pass you to a colleague.
+code.unavailable: I can't send a code just now. I can try again in a few minutes, or pass you to a colleague.
 
 handoff.concern: 'This part needs a colleague: "{quote}".'
-handoff.alone: I'm sorry, I can't help with that myself.
-handoff.order_change: I can't add or remove items, or change how an order ships, myself.
+handoff.alone: That needs a closer look than I can give it here.
+handoff.order_change: Adding or removing items, or changing how an order ships, is done by our team.
 handoff.charge: I'm sorry about that charge. It needs a colleague to look into it.
 handoff.shop_down: I'm sorry, I can't reach our records just now, so I haven't been able to deal with that.
-handoff.made: I've passed this to a colleague with all the details, so you won't need to repeat yourself. Your reference is {reference}.
+handoff.made: I've passed this to a colleague with all the details, so you won't need to repeat yourself. They'll get back to you. Your reference is {reference}.
 handoff.approved: A colleague has approved your request.
 handoff.waiting: A colleague still has your request, under the reference {reference}.
 handoff.partly: I've passed what's still open to a colleague, with all the details. Your reference is {reference}.

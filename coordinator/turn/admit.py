@@ -1,6 +1,6 @@
 """Admits a message: takes its conversation, decides who sent it, and stores it, in one transaction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import anyio
@@ -10,6 +10,7 @@ from ...handoff import Handoff
 from ...ledger import WAITING, Action, Transaction
 from ...ledger.tables.turns import TurnRow
 from ...subagents.engines.protocol import Meter
+from ..conversation.choices import open_choices
 from ..conversation.conversation import Conversation
 from ..conversation.identity import Identity, hide_codes, proven_customer
 from ..conversation.lease import is_held, when_free
@@ -36,12 +37,13 @@ class _Admitted:
 async def admit(runtime: Runtime, message: Message) -> OpenTurn | Turn:
     """The stored turn, if the message was answered before."""
     started = anyio.current_time()
-    records: Records | None = await _checked_records(runtime, message)
+    records: Records | None
+    records, language_on_file = await _checked_records(runtime, message)
     seconds = runtime.deadline - (anyio.current_time() - started)
 
     def attempt(tx: Transaction) -> _Admitted | Turn | None:
         nonlocal records
-        if (admitted := _admit(tx, runtime, message)) is None:
+        if (admitted := _admit(tx, runtime, message, language_on_file)) is None:
             records = None  # The turn ahead may change them.
         return admitted
 
@@ -53,25 +55,30 @@ async def admit(runtime: Runtime, message: Message) -> OpenTurn | Turn:
     return _opened(admitted, message, records, anyio.current_time() + seconds)
 
 
-async def _checked_records(runtime: Runtime, message: Message) -> Records:
+async def _checked_records(runtime: Runtime, message: Message) -> tuple[Records, str | None]:
+    """Also gives the language that the shop has on file for the sender."""
     records = runtime.records(message.voucher.customer_id if message.voucher else None)
+    if not message.voucher or message.recovered:
+        return records, None
     try:
-        unknown = message.voucher and not message.recovered and await records.customer() is None
+        customer = await records.customer()
     except Exception:  # A shop that is down is not the caller's mistake: the turn goes on to a handoff.
-        return records
-    if unknown:
+        return records, None
+    if customer is None:
         raise InputError(f"the shop has no customer {records.customer_id}")
-    return records
+    return records, customer.language
 
 
-def _admit(tx: Transaction, runtime: Runtime, message: Message) -> _Admitted | Turn | None:
+def _admit(
+    tx: Transaction, runtime: Runtime, message: Message, language_on_file: str | None
+) -> _Admitted | Turn | None:
     row = tx.conversations.lock(message.conversation_id)
     conversation = Conversation(runtime, message.conversation_id, row)
     conversation.check_owner(message.voucher.customer_id if message.voucher else None)
     if is_held(row, runtime):
         return None
     earlier = tx.turns.get(conversation.id, message.id) if row else None
-    if earlier and hide_codes(earlier.text) != hide_codes(message.text):
+    if earlier and not message.choice and hide_codes(earlier.text) != hide_codes(message.text):
         raise InputError(f"message id {message.id} was already used for a different message")
     if earlier and earlier.result:
         return _answered_before(tx, conversation, message, earlier)
@@ -81,9 +88,21 @@ def _admit(tx: Transaction, runtime: Runtime, message: Message) -> _Admitted | T
     identity = conversation.identify(message.voucher, message.text)
     if message.recovered and earlier and earlier.customer_id is None:
         identity = Identity(None, None, identity.text)  # Proof given since does not cover a guest's earlier words.
+    conversation.note_language(from_host=message.language, on_file=language_on_file)
+    if message.choice:
+        identity = replace(identity, text=_label(conversation, message.choice, identity) or identity.text)
     conversation.take(tx)
     stale = _store_message(tx, conversation, message, identity, earlier)
     return _Admitted(conversation, identity, _waiting_actions(tx, conversation, identity), stale)
+
+
+def _label(conversation: Conversation, choice_id: str, identity: Identity) -> str | None:
+    """It stands for the message, wherever that is shown."""
+    state = conversation.state
+    waiting = state.visible_waiting(verified=identity.customer_id is not None)
+    return next(
+        (x.label for x in open_choices(state, waiting, conversation.runtime.replies) if x.id == choice_id), None
+    )
 
 
 def _answered_before(tx: Transaction, conversation: Conversation, message: Message, earlier: TurnRow) -> Turn:
@@ -136,8 +155,7 @@ def _opened(admitted: _Admitted, message: Message, records: Records, ends: float
     runtime = conversation.runtime
     # Subagents stop first, so that a write that has begun can end, and the reply be stored, in time.
     work_ends, writes_end = ends - runtime.deadline * 0.15, ends - runtime.deadline * 0.05
-    # Without proof, what the conversation's owner left open stays out of sight.
-    visible = (each for each in conversation.state.waiting if identity.customer_id or each.waits_for == "identity")
+    visible = conversation.state.visible_waiting(verified=identity.customer_id is not None)
     return OpenTurn(
         conversation=conversation,
         message=message,

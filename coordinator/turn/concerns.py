@@ -2,66 +2,57 @@
 
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
 
 from price_parser.parser import parse_number
 
 from ...gates import Concern
 from ...subagents.amounts import asked_amount, sums_in
-from ...subagents.engines.offline import cues
-from ...subagents.engines.protocol import Part
+from ...subagents.reading import Part, Sentence, Split
 
 MAX_CONCERNS = 10
 
 _KEPT_FOLLOW_UPS = 4
-_CLAUSE = re.compile(r"(?i)(?<=[.!?])\s+|\n|[;,] | (?:and|also|plus|but) ")
+_MOST_ASKED_ABOUT = 3
 _NUMBER_WORD = re.compile(
     r"(?i)\b(?:ten|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand)\b"
 )
 
 
-def grounded(parts: Sequence[Part], text: str, kinds: Sequence[str]) -> list[Part]:
-    """Drops quotes that the customer did not write, and parts that have none left."""
-    said = set(_words(text))
-    checked = (
-        part.model_copy(
-            update={
-                "kind": part.kind if part.kind in kinds else "other",
-                "quotes": tuple(quote for quote in part.quotes if _share(quote, said) >= 0.8),
-            }
-        )
-        for part in parts
-    )
-    parts = list(dict.fromkeys(part for part in checked if part.quotes))
+def checked(split: Split, sentences: Sequence[Sentence], kinds: Collection[str]) -> Split:
+    """Without the concerns that point to no sentence. Those past the limit go to a person together."""
+    parts = []
+    for part in split.parts:
+        if own := [each for each in sentences if each.number in part.sentences]:
+            # What looks like quoted mail may be a request, but is only ever offered.
+            intent = "question" if part.intent == "request" and all(each.mark for each in own) else part.intent
+            kind = part.kind if part.kind in kinds else "other"
+            parts.append(replace(part, kind=kind, intent=intent, sentences=[each.number for each in own]))
     if len(parts) > MAX_CONCERNS:
-        rest = tuple(quote for part in parts[MAX_CONCERNS:] for quote in part.quotes)
-        parts[MAX_CONCERNS:] = [Part(kind="other", quotes=rest)]
-    return parts
+        parts[MAX_CONCERNS:] = [Part("other", sorted({n for part in parts[MAX_CONCERNS:] for n in part.sentences}))]
+    return replace(split, parts=parts)
 
 
-def uncovered(parts: Sequence[Part], text: str) -> list[str]:
-    """Clauses that read as a request, and that no quote covers."""
-    quotes = [set(_words(quote)) for part in parts for quote in part.quotes]
-    # A clause without punctuation may be covered by several quotes between them.
-    unquoted = text
-    for quote in (quote for part in parts for quote in part.quotes):
-        unquoted = unquoted.replace(quote, " ", 1)
-    left, missed = set(_words(unquoted)), []
-    for clause in _CLAUSE.split(text):
-        if _share(clause, left) < 0.3:
-            continue
-        if any(_share(clause, quote) >= 0.7 or (quote and quote <= set(_words(clause))) for quote in quotes):
-            continue
-        words = cues.plain(clause)
-        signalled = any(cue.search(words) for _, cue in cues.CUES)
-        asks = (cues.ASKING.search(words) or words.endswith("?")) and len(words.split()) > 3 and parts
-        if signalled or (
-            asks
-            and not re.search(r"\b(?:it|this|that|help|know|advise|(?:you|i) do)\b", words)
-            and not cues.SMALL_TALK.fullmatch(words)
-        ):
-            missed.append(clause.strip())
-    return missed[:3]
+def unlabelled(split: Split, sentences: Sequence[Sentence]) -> list[list[Sentence]]:
+    """Each run of sentences that the split has not accounted for."""
+    labelled = set[int]().union(*(x.sentences for x in split.parts), *(x.sentences for x in split.labels))
+    missed = [x for x in sentences if x.number not in labelled and not x.mark and re.search(r"\w", x.text)]
+    runs = _runs(missed)
+    return runs if len(runs) <= _MOST_ASKED_ABOUT else [missed]
+
+
+def concern_of(part: Part, parts: Sequence[Part], sentences: Sequence[Sentence], text: str) -> Concern:
+    own = [each for each in sentences if each.number in part.sentences]
+    quotes = tuple(part.words) or tuple(_spans(own, text))
+    message = "\n".join(_spans((each for each in sentences if not each.mark or each in own), text))
+    # A sum in another concern's sentence is not this one's.
+    others = {number for other in parts if other is not part for number in other.sentences}
+    unclaimed = (each.text for each in sentences if not each.mark and each not in own and each.number not in others)
+    fields = {"intent": "request" if part.intent == "request" else "question", "known": dict(part.known)}
+    money = _money_in(". ".join((*quotes, *unclaimed)), part)
+    return new_concern(part.kind, "coordinator", quotes, message, sentences=part.sentences, **fields, **money)
 
 
 def new_concern(kind: str, subagent: str, quotes: tuple[str, ...], text: str, **more: object) -> Concern:
@@ -69,33 +60,41 @@ def new_concern(kind: str, subagent: str, quotes: tuple[str, ...], text: str, **
     return Concern.model_validate({"kind": kind, "subagent": subagent, **fields})
 
 
-def followed_up(earlier: Concern, later: Concern) -> Concern:
+def followed_up(
+    earlier: Concern, quotes: Sequence[str], message: str, known: Mapping[str, str], later: Concern | None = None
+) -> Concern:
+    """With a choice's label and what it picks, or with a later concern's words."""
+    was_unclear = earlier.subagent == "coordinator"
+    picked_intent = "question" if "passage" in known else "request" if "kind" in known else earlier.intent
+    intent = later.intent if later else picked_intent
     return earlier.model_copy(
         update={
-            "intent": "request" if "request" in (earlier.intent, later.intent) else "question",
-            "quotes": (earlier.quotes[0], *(*earlier.quotes[1:], *later.quotes)[-3 * _KEPT_FOLLOW_UPS :]),
-            "messages": (earlier.messages[0], *(*earlier.messages[1:], *later.messages)[-_KEPT_FOLLOW_UPS:]),
-            "amount": later.amount or earlier.amount,
-            "sums": later.sums or earlier.sums,
+            "kind": known.get("kind") or (later.kind if later else earlier.kind),
+            "intent": intent if was_unclear or earlier.intent == "question" else "request",
+            "quotes": (earlier.quotes[0], *(*earlier.quotes[1:], *quotes)[-3 * _KEPT_FOLLOW_UPS :]),
+            "messages": (earlier.messages[0], *(*earlier.messages[1:], message)[-_KEPT_FOLLOW_UPS:]),
+            "known": {**earlier.known, **{name: x for name, x in known.items() if name != "kind"}},
+            "order_id": known.get("order_id") or earlier.order_id,
+            "amount": (later and later.amount) or earlier.amount,
+            "sums": (later and later.sums) or earlier.sums,
+            "sentences": later.sentences if later else (),
         }
     )
 
 
-def money_in(part: Part, parts: Sequence[Part], text: str) -> dict[str, object]:
+def _money_in(text: str, part: Part) -> dict[str, object]:
     """Read from the message itself. A model's figure counts only if the customer wrote it."""
-    for other in parts:
-        for quote in other.quotes if other is not part else ():
-            text = text.replace(quote, ". ")
-    text = ". ".join((text, *part.quotes))
-    typed = _NUMBER_WORD.search(text) or part.amount in map(parse_number, re.findall(r"\d[\d.,]{0,15}\d|\d", text))
+    numbers = map(parse_number, re.findall(r"\d[\d.,]{0,15}\d|\d", text))
+    typed = part.amount and (_NUMBER_WORD.search(text) or part.amount in numbers)
     amount = max(filter(None, (asked_amount(text), part.amount if typed else None)), default=None)
     return {"amount": amount, "sums": sums_in(text)}
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold()) or text.split()
+def _spans(sentences: Iterable[Sentence], text: str) -> list[str]:
+    """Neighbouring sentences as they were typed, line breaks and all."""
+    return [text[run[0].start : run[-1].end] for run in _runs(sentences)]
 
 
-def _share(text: str, among: set[str]) -> float:
-    words = _words(text)
-    return sum(word in among for word in words) / len(words) if words else 0
+def _runs(sentences: Iterable[Sentence]) -> list[list[Sentence]]:
+    grouped = groupby(enumerate(sentences), key=lambda each: each[1].number - each[0])
+    return [[sentence for _, sentence in run] for _, run in grouped]

@@ -1,12 +1,12 @@
 """One turn's use of the engine, with the offline one standing by."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...subagents.assignment import Assignment
 from ...subagents.engines import Engine, OfflineEngine
-from ...subagents.engines.protocol import EngineUnavailableError, Meter, ModelFailedError, Part, Reading
+from ...subagents.engines.protocol import EngineUnavailableError, Meter, ModelFailedError
+from ...subagents.reading import Reading, Split
 
 logger = logging.getLogger("casework")
 
@@ -24,7 +24,7 @@ class EngineCalls:
     def current(self) -> Engine:
         return _OFFLINE if self.fallback else self.chosen
 
-    async def split(self, reading: Reading) -> Sequence[Part]:
+    async def split(self, reading: Reading) -> Split:
         try:
             return await self.current.split(reading, self.meter)
         except (EngineUnavailableError, ModelFailedError) as error:

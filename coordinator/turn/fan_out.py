@@ -45,7 +45,10 @@ def _assignment(turn: OpenTurn, name: str, order: WriteOrder) -> Assignment:
     runtime, concerns = turn.runtime, [each for each in turn.to_work.values() if each.subagent == name]
     subagent = runtime.subagents[name]
     dispatcher = Dispatcher(turn.context, subagent.permissions, concerns, order)
-    return Assignment(subagent, concerns, dispatcher, runtime.policy, runtime.clock().date())
+    today = runtime.clock().date()
+    return Assignment(
+        subagent, concerns, dispatcher, runtime.policy, today, turn.language, turn.sentences, turn.earlier
+    )
 
 
 async def _run(turn: OpenTurn, engine: Engine, assignment: Assignment, order: WriteOrder) -> Exception | None:

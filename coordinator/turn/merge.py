@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from ...gates import Concern, lifecycle
 from ...ledger import WAITING, Action
+from ...subagents import answers
 from ...subagents.assignment import Assignment
 from ...subagents.result import ConcernResult, Notice, Status
 from ...subagents.tools.account import ChangeDefaultAddress
 from ..conversation.results import Ending, ending, waits_for
-from ..replies.catalog import Replies
-from .referral import referral_for
+from ..replies.replies import Replies
+from .referral import orders_meant, referral_for
 
 _MOST_PRESSING_FIRST: tuple[Status, ...] = ("handed_off", "needs_customer", "resolved", "declined")
 # A check that broke says nothing about the request, so someone else has to carry it out.
@@ -59,31 +60,24 @@ def _combined(
     """The writes and the subagent's finding together. With neither, it is handed off."""
     statuses, notices = [status for status, _ in endings], [notice for _, notice in endings]
     notices += _reminders(assignment, actions)
-    if finding := _standing_finding(assignment, concern, actions):
+    if finding := assignment.findings.get(concern.id):
         statuses.append(finding.status)
         notices = _with_finding(notices, finding, actions)
-    found = assignment.findings.get(concern.id)
-    orders = (*(action.order_id for action in actions if action.grounds), found and found.concern.order_id)
+    orders = (*(action.order_id for action in actions if action.grounds), finding and finding.concern.order_id)
     return ConcernResult(
         concern=concern.model_copy(update={"order_id": next(filter(None, orders), None)}),
         status=min(statuses, key=_MOST_PRESSING_FIRST.index, default="handed_off"),
         notices=tuple(notices),
+        options=finding.options if finding else (),
         actions=tuple(actions),
     )
-
-
-def _standing_finding(assignment: Assignment, concern: Concern, actions: Sequence[Action]) -> ConcernResult | None:
-    """A model's own words count only where no write speaks for the concern."""
-    finding = assignment.findings.get(concern.id)
-    by_model = finding is not None and any(notice.template == "worded" for notice in finding.notices)
-    return None if by_model and any(action.status != "denied" for action in actions) else finding
 
 
 def _with_finding(notices: list[Notice], finding: ConcernResult, actions: Sequence[Action]) -> list[Notice]:
     if finding.status == "needs_customer":
         return [*notices, *finding.notices]
     outdated = any(action.status == "executed" for action in actions)
-    return notices if outdated else [*finding.notices, *notices]
+    return [*(each for each in finding.notices if not outdated or each.template == "worded"), *notices]
 
 
 def _lacked_a_tool(assignment: Assignment, concern: Concern, endings: Sequence[Ending]) -> bool:
@@ -112,10 +106,20 @@ def _handed_off(
     shop_down = (Notice("handoff.shop_down"),) if assignment.ran_into("shop_unavailable") else ()
     return result.but(
         status="handed_off",
-        notices=result.notices or shop_down,
+        notices=result.notices or shop_down or _what_we_know(assignment, result.concern),
+        options=(),
         referral=referral.model_copy(update={"action_ids": blocking}),
         waits_for=waits_for(result.actions),
     )
+
+
+def _what_we_know(assignment: Assignment, concern: Concern) -> tuple[Notice, ...]:
+    """Where the one order stands that an escalated concern is about."""
+    meant = [each for each in orders_meant(assignment, concern, ()) if each.id in assignment.orders]
+    about_an_order = concern.kind in ("order_status", "order_change", "billing_dispute", "refund_status")
+    if not (about_an_order and len(meant) == 1 and assignment.escalation(concern)):
+        return ()
+    return tuple(answers.about(concern.kind, meant[0]))
 
 
 def _reminders(assignment: Assignment, actions: Sequence[Action]) -> Iterator[Notice]:

@@ -8,7 +8,9 @@ from ...gates import Concern, lifecycle
 from ...gates.context import Context
 from ...gates.resumption import Resumption
 from ...ledger import Action
-from ...subagents.result import ConcernResult, Notice
+from ...subagents.reading import Exchange, Sentence, Tone
+from ...subagents.result import Choice, ConcernResult, Notice
+from ..conversation.choices import open_choices
 from ..conversation.conversation import Conversation
 from ..conversation.identity import Identity, Voucher
 from ..conversation.state import Waiting
@@ -23,6 +25,8 @@ class Message:
     id: str
     text: str
     voucher: Voucher | None
+    choice: str | None = None
+    language: str | None = None
     recovered: bool = False
     """Nobody is waiting for the reply, so it is posted as an update."""
     arrived: float = field(default_factory=perf_counter)
@@ -44,8 +48,9 @@ class OpenTurn:
 
     waiting: dict[str, Waiting]
     """The concerns that waited for the customer, and that this sender may see."""
-    words: str = ""
-    """What the message says beside a code, a yes or a no."""
+    sentences: list[Sentence] = field(default_factory=list)
+    tone: Tone = "neutral"
+    wants_new_code: bool = False
     to_work: dict[str, Concern] = field(default_factory=dict)
     consents: list[Resumption] = field(default_factory=list)
     results: dict[str, ConcernResult] = field(default_factory=dict)
@@ -63,6 +68,29 @@ class OpenTurn:
         return self.identity.customer_id is not None
 
     @property
+    def language(self) -> str:
+        return self.conversation.state.language or self.runtime.replies.default
+
+    @property
+    def earlier(self) -> list[Exchange]:
+        return [each for each in self.conversation.state.exchanges if self.verified or not each.verified]
+
+    @property
+    def just_asked(self) -> list[Waiting]:
+        """Any that needs more than an answer is asked again in every reply."""
+        previous = self.conversation.state.messages - 1
+        return [each for each in self.waiting.values() if each.asked_after >= previous or each.waits_for != "answer"]
+
+    @property
+    def choices(self) -> list[Choice]:
+        return open_choices(self.conversation.state, list(self.waiting.values()), self.runtime.replies)
+
+    @property
+    def awaits_owner(self) -> bool:
+        """A question is open that only the conversation's owner may see."""
+        return any(not each.public for each in self.conversation.state.waiting)
+
+    @property
     def left_to_person(self) -> str | None:
         """Why the message is not to be read at all."""
         if person := self.conversation.taken_by:
@@ -75,6 +103,13 @@ class OpenTurn:
 
     def end(self, result: ConcernResult) -> None:
         self.results[result.concern.id] = result
+
+    def resume(self, waiting: Waiting, consents: Sequence[Resumption]) -> None:
+        """Takes a concern up again. Those of its actions that have no consent are asked about again."""
+        given = {x.action.id: x for x in (*self.consents, *consents) if x.consent}
+        own = [given.get(action.id, Resumption(action)) for action in self.actions_named(waiting.action_ids)]
+        self.consents = [each for each in self.consents if each.action.id not in waiting.action_ids] + own
+        self.to_work[waiting.concern.id] = waiting.concern
 
     def drop(self, result: ConcernResult) -> None:
         """Ends a concern that will not be worked on, whatever it was waiting for."""

@@ -1,85 +1,70 @@
 """Reads a message into concerns: those for the subagents to work on, and those that end at once."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import anyio
 
 from ...gates import Concern, Records
-from ...subagents.answers import worded
-from ...subagents.engines.protocol import Part, Reading
-from ...subagents.result import ConcernResult, Notice
-from ...subagents.wording import is_quoted_from
-from ..conversation.identity import claimed_email, is_only_about_identity
+from ...subagents.reading import OpenConcern, Part, Reading, Sentence, Split
+from ...subagents.result import Notice
+from ..conversation.identity import claimed_email, is_only_about_identity, wants_new_code
 from ..conversation.state import Waiting
-from ..replies.compose import quoted
-from .concerns import followed_up, grounded, money_in, new_concern, uncovered
+from ..runtime import Runtime
+from .answers import take_labelled_answers, took_plain_answer
+from .concerns import checked, concern_of, followed_up, unlabelled
 from .open_turn import OpenTurn
-from .own_words import own_words
+from .route import ask_what_is_meant, route
+from .sentences import sentences_of
 from .take_back import take_back
-from .waiting import end_expired, resume_untouched, take_answers
-
-_ANY_NEWS = re.compile(
-    r"(?i)\W*(?:(?:hi|hello|hey)\W+)?(?:is there |do you have )?any (?:news|updates?|progress)(?: on (?:it|this|that))?(?: yet)?\W*"
-)
-_HOW_TO_SEND = re.compile(
-    r"(?i)\W*(?:(?:ok|okay|thanks|and|so)\W+)*(?:where|how|(?:to )?(?:what|which) address) (?:do|should|can|shall) i "
-    r"(?:send|ship|mail|post) (?:it|them|this)(?: back)?(?: to)?\W*"
-)
+from .waiting import end_expired, resume_untouched, take_code
 
 
 async def read_message(turn: OpenTurn) -> None:
+    turn.sentences = read_sentences(turn.runtime, turn.identity.text, turn.language)
+    turn.wants_new_code = wants_new_code(turn.identity.text)
     end_expired(turn)
-    text = turn.words = take_answers(turn, own_words(turn.identity.text))
-    if text and not await _needs_no_split(turn, text):
-        await _take_concerns(turn, text)
+    take_code(turn)
+    if not (await took_plain_answer(turn) or _is_about_proof_alone(turn)):
+        _take_split(turn, await _split(turn))
     resume_untouched(turn)
+    _number_carried_concerns(turn)
     found = (*turn.to_work.values(), *(result.concern for result in turn.results.values()))
     turn.runtime.telemetry.progress("concerns", concerns=[{"kind": x.kind, "subagent": x.subagent} for x in found])
 
 
-async def _needs_no_split(turn: OpenTurn, text: str) -> bool:
-    """Answers what the conversation alone can."""
-    state = turn.conversation.state
-    if turn.verified and (state.news or state.handoff_id) and _ANY_NEWS.fullmatch(text):
-        turn.closing += [Notice("handoff.waiting", {"reference": state.handoff_id})] if state.handoff_id else []
-        return True
-    if turn.verified and _HOW_TO_SEND.fullmatch(text) and (instructions := await _how_to_send(turn)):
-        turn.opening += instructions
-        return True
-    return _is_about_proof_alone(turn, text)
+def read_sentences(runtime: Runtime, text: str, language: str) -> list[Sentence]:
+    phrases = runtime.replies.catalog(language).phrases
+    return sentences_of(text, phrases["farewell"] | phrases["thanks"])
 
 
-def _is_about_proof_alone(turn: OpenTurn, text: str) -> bool:
-    code = turn.identity.code
+def _is_about_proof_alone(turn: OpenTurn) -> bool:
+    code, text = turn.identity.code, turn.identity.text
     expects_detail = turn.verified and not code and any(x.waits_for == "answer" for x in turn.waiting.values())
     about_proof = code or turn.conversation.state.challenge or claimed_email(text)
     return bool(about_proof) and not expects_detail and is_only_about_identity(text)
 
 
-async def _how_to_send(turn: OpenTurn) -> list[Notice]:
-    """What the shop said of the items that this conversation has sent on their way back."""
-    actions = await turn.runtime.ledger.read(lambda tx: tx.actions.of(turn.conversation.id, among=["executed"]))
-    sending_back = (action for action in actions if turn.runtime.tool_of(action).sends_back)
-    return [Notice("status.sending_back", action.facts) for action in sending_back if action.facts.get("instructions")]
-
-
-async def _take_concerns(turn: OpenTurn, text: str) -> None:
-    runtime, open_concerns = turn.runtime, [waiting.concern for waiting in turn.waiting.values()]
-    last_reply = turn.conversation.state.last_reply if turn.verified else ""
+async def _split(turn: OpenTurn) -> Split:
+    runtime, asked = turn.runtime, turn.just_asked
+    own_words = " ".join(each.text for each in turn.sentences if not each.mark)
+    written_in = runtime.replies.language_of(own_words, turn.language)
+    reading = Reading(
+        text=turn.identity.text,
+        sentences=turn.sentences,
+        kinds=runtime.kinds,
+        policy=runtime.policy,
+        language=written_in or turn.conversation.state.written_in or "en",
+        languages=runtime.replies.languages,
+        open_concerns=[OpenConcern(x.concern, x.waits_for, x.choices, x in asked) for x in turn.waiting.values()],
+        earlier=turn.earlier,
+    )
     async with anyio.create_task_group() as group:
         group.start_soon(_load_orders, turn.context.records)  # The subagents will need them.
-        split = await turn.engine.split(Reading(text, runtime.kinds, runtime.policy, open_concerns, last_reply))
-    parts = grounded(split, text, list(runtime.kinds))
-    for part in parts:
-        if part.intent == "withdraw":
-            take_back(turn, part, parts, text)
-        else:
-            _take_part(turn, part, parts, text)
-    for clause in uncovered(parts, text):
-        concern = new_concern("other", "coordinator", (clause,), text, intent="question")
-        turn.end(ConcernResult.told(concern, "needs_customer", Notice("ask.uncovered", {"quote": quoted(concern)})))
+        split = await turn.engine.split(reading)
+    turn.conversation.note_language(written=runtime.replies.spoken(split.language) or written_in)
+    return checked(split, turn.sentences, runtime.kinds)
 
 
 async def _load_orders(records: Records) -> None:
@@ -87,33 +72,61 @@ async def _load_orders(records: Records) -> None:
         await records.orders()
 
 
-def _take_part(turn: OpenTurn, part: Part, parts: Sequence[Part], text: str) -> None:
-    subagent = "coordinator" if part.intent == "policy" else turn.runtime.subagent_for(part.kind)
-    in_view = turn.conversation.state.order_id if turn.verified and subagent != "coordinator" else None
-    intent = "request" if part.intent == "request" else "question"
-    concern = new_concern(
-        part.kind, subagent, part.quotes, text, intent=intent, order_id=in_view, **money_in(part, parts, text)
-    )
-    if subagent == "coordinator":
-        turn.end(_answered_here(concern, part, turn.runtime.policy))
-        return
-    earlier = turn.waiting.get(part.follows)
-    if earlier and earlier.concern.kind == part.kind and not turn.was_typed_signed_out(earlier):
-        concern = _continued(turn, earlier, concern)
-    turn.to_work[concern.id] = concern
-
-
-def _continued(turn: OpenTurn, earlier: Waiting, later: Concern) -> Concern:
-    """More words on a concern may change it, so a yes beside them counts for nothing."""
-    turn.consents = [
-        each for each in turn.consents if each.action.id not in earlier.action_ids or each.consent == "code"
+def _take_split(turn: OpenTurn, split: Split) -> None:
+    missed = [
+        Part("other", [each.number for each in run], "question", is_missed=True)
+        for run in unlabelled(split, turn.sentences)
+        if not is_only_about_identity(" ".join(each.text for each in run))
     ]
-    return followed_up(turn.to_work.get(earlier.concern.id, earlier.concern), later)
+    parts = [*split.parts, *missed]
+    for part in parts:
+        concern = concern_of(part, parts, turn.sentences, turn.identity.text)
+        if part.intent == "withdraw":
+            take_back(turn, part, concern, alone=all(each.intent == "withdraw" for each in parts))
+        else:
+            _take_part(turn, part, concern, alone=len(parts) == 1)
+    # What nobody understood may be second thoughts.
+    unclear = any(part.is_unclear for part in parts)
+    take_labelled_answers(turn, [each for each in split.labels if not (unclear and each.name == "yes")])
+    _note_the_rest(turn, split)
 
 
-def _answered_here(concern: Concern, part: Part, policy: str) -> ConcernResult:
-    if part.kind == "human":
-        return ConcernResult.handed_off(concern, "The customer asked for a person.", "Take the conversation over.")
-    if part.intent != "request" and is_quoted_from(part.answer, policy):
-        return ConcernResult.told(concern, "resolved", worded(part.answer))
-    return ConcernResult.handed_off(concern, "Neither a tool nor the shop's policy text covers this.")
+def _take_part(turn: OpenTurn, part: Part, concern: Concern, *, alone: bool) -> None:
+    if earlier := _followed(turn, part):
+        before = turn.to_work.get(earlier.concern.id, earlier.concern)
+        concern = followed_up(before, concern.quotes, concern.messages[0], part.known, concern)
+        turn.consents = [x for x in turn.consents if x.action.concern_id != concern.id or x.consent == "code"]
+    if part.is_unclear:
+        ask_what_is_meant(turn, concern, part.guesses, alone=alone)
+    else:
+        route(turn, concern, part.passages, is_policy=part.intent == "policy")
+
+
+def _followed(turn: OpenTurn, part: Part) -> Waiting | None:
+    unclear = (each for each in turn.just_asked if each.concern.subagent == "coordinator" and part.is_unclear)
+    earlier = turn.waiting.get(part.follows) or next(unclear, None)
+    if earlier is None or turn.was_typed_signed_out(earlier) or earlier.concern.id in turn.results:
+        return None
+    is_same = earlier.concern.kind == part.kind and part.intent != "policy"
+    return earlier if is_same or earlier.concern.subagent == "coordinator" else None
+
+
+def _note_the_rest(turn: OpenTurn, split: Split) -> None:
+    labels, handoff_id = {each.name for each in split.labels}, turn.conversation.state.handoff_id
+    turn.tone = split.tone
+    turn.wants_new_code |= "new_code" in labels
+    if "news" in labels and turn.verified and handoff_id:
+        turn.closing.append(Notice("handoff.waiting", {"reference": handoff_id}))
+
+
+def _number_carried_concerns(turn: OpenTurn) -> None:
+    """One that comes from an earlier message gets a sentence too, so that a subagent can refer to it."""
+    sentences: Sequence[Sentence] = turn.sentences
+    for concern in [each for each in turn.to_work.values() if not each.sentences]:
+        if sentences[-1].text != concern.quotes[-1]:
+            sentences = [
+                *sentences,
+                replace(sentences[-1], number=len(sentences) + 1, text=concern.quotes[-1], mark=None),
+            ]
+        turn.to_work[concern.id] = concern.model_copy(update={"sentences": (len(sentences),)})
+    turn.sentences = list(sentences)

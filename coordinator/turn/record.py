@@ -1,4 +1,4 @@
-"""What a turn returns. Only `reply` is for the customer's eyes."""
+"""What a turn returns. Only `reply` and `choices` are for the customer's eyes."""
 
 from datetime import datetime
 
@@ -26,6 +26,13 @@ class ConcernSummary(BaseModel, frozen=True):
         return cls(**ids, status=result.status, order_id=concern.order_id, quote=" ".join(concern.quotes))
 
 
+class ChoiceSummary(BaseModel, frozen=True):
+    """Show it as a button or a link, and pass its `id` back as `choice`."""
+
+    id: str
+    label: str
+
+
 class Usage(BaseModel, frozen=True):
     model_calls: int
     input_tokens: int
@@ -44,6 +51,8 @@ class Turn(BaseModel, frozen=True):
     """Set only if the customer has proved who they are."""
     reply: str
     """Empty if there is nothing to send: in shadow mode, or while a person has the conversation."""
+    choices: tuple[ChoiceSummary, ...] = ()
+    language: str = "en"
     draft: str | None
     """In shadow mode, what the reply would have been."""
     taken_by: str | None

@@ -1,4 +1,4 @@
-"""What a person is told about a concern that a subagent could not settle. A model's words count only if the records bear them out."""
+"""What a person is told about a concern that a subagent could not settle. A model's words are marked as such."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,10 +6,11 @@ from ...gates import Concern
 from ...handoff.diagnosis import action_diagnosis, order_diagnosis, order_evidence
 from ...ledger import LIVE, Action
 from ...shop import Money, Order
+from ...subagents.amounts import sums_in
 from ...subagents.assignment import Assignment
 from ...subagents.result import Referral
-from ...subagents.wording import as_prose, objection, unsupported
-from ..replies.catalog import Replies
+from ...subagents.tools.common import EscalateToHuman
+from ..replies.replies import Replies
 
 Diagnosis = tuple[str, str]
 """A cause, and what to do about it."""
@@ -20,25 +21,26 @@ _ORDERS_WHEN_NONE_IS_NAMED = 3
 def referral_for(
     assignment: Assignment, concern: Concern, actions: Sequence[Action], failure: str | None, replies: Replies
 ) -> Referral:
-    meant = _orders_meant(assignment, concern, actions)
+    meant = orders_meant(assignment, concern, actions)
     orders = meant or list(assignment.dispatcher.orders_seen.values())[:_ORDERS_WHEN_NONE_IS_NAMED]
+    summary, cause, advice = _escalation_notes(assignment, concern)
     held = (action for action in actions if action.needs_person and action.status != "denied")
     diagnoses = [
         *(action_diagnosis(action, replies.describe(action)) for action in held),
-        _by_model(assignment, concern),
+        (cause, advice),
     ]
     if not any(advice for _, advice in diagnoses):
         diagnoses.append(_why_it_stopped(assignment, actions, failure))
     return Referral(
         cause=_joined((*map(order_diagnosis, meant), *(cause for cause, _ in diagnoses))),
         recommendation=_joined(advice for _, advice in diagnoses),
-        summary=_summary(assignment, concern),
+        summary=summary,
         amount=_asked_for(assignment, concern, actions, orders) or _owed(actions),
         evidence=_evidence(orders),
     )
 
 
-def _orders_meant(assignment: Assignment, concern: Concern, actions: Sequence[Action]) -> list[Order]:
+def orders_meant(assignment: Assignment, concern: Concern, actions: Sequence[Action]) -> list[Order]:
     known = assignment.dispatcher.orders_seen
     if named := known.keys() & {concern.order_id or "", *(action.order_id or "" for action in actions)}:
         return [known[each] for each in sorted(named)]
@@ -50,25 +52,13 @@ def _is_mentioned(order: Order, said: str) -> bool:
     return order.name.casefold() in said or any(line.name.casefold() in said for line in order.lines)
 
 
-def _by_model(assignment: Assignment, concern: Concern) -> Diagnosis:
-    if (escalation := assignment.escalation(concern)) is None:
-        return "", ""
-    records = _known_to_model(assignment, concern)
-    cause, advice = (
-        "" if unsupported(text, records) else text for text in (escalation.root_cause, escalation.recommended_action)
-    )
-    return cause, advice
-
-
-def _summary(assignment: Assignment, concern: Concern) -> str:
-    if (escalation := assignment.escalation(concern)) is None:
-        return ""
-    summary = escalation.conversation_summary
-    return "" if objection(summary, _known_to_model(assignment, concern), assignment.policy) else summary
-
-
-def _known_to_model(assignment: Assignment, concern: Concern) -> str:
-    return "\n".join((assignment.records, as_prose(concern.messages)))
+def _escalation_notes(assignment: Assignment, concern: Concern) -> tuple[str, str, str]:
+    """Its summary, cause and advice."""
+    result = assignment.escalation(concern)
+    if not (result and isinstance(tool := result.tool, EscalateToHuman)):
+        return "", "", ""
+    form = "{}" if result.concern_id else "[Model's note, unchecked: {}]"
+    return form.format(tool.conversation_summary), form.format(tool.root_cause), form.format(tool.recommended_action)
 
 
 def _why_it_stopped(assignment: Assignment, actions: Sequence[Action], failure: str | None) -> Diagnosis:
@@ -90,12 +80,14 @@ def _asked_for(
     assignment: Assignment, concern: Concern, actions: Sequence[Action], orders: Sequence[Order]
 ) -> Money | None:
     """The sum that the customer named, unless an action already carries one. A model's counts only if it is on record."""
-    escalation = assignment.escalation(concern)
-    asked = concern.amount or (escalation.refund_amount if escalation else None)
+    result = assignment.escalation(concern)
+    asked = concern.amount or (
+        result.tool.refund_amount if result and isinstance(result.tool, EscalateToHuman) else None
+    )
     if not (asked and orders) or any(action.amount for action in actions if action.status != "denied"):
         return None
     amount = Money.at_least(asked, orders[0].currency)
-    return amount if concern.amount or not unsupported(str(amount), assignment.records) else None
+    return amount if concern.amount or amount.decimal in sums_in(assignment.records) else None
 
 
 def _owed(actions: Sequence[Action]) -> Money | None:

@@ -1,6 +1,5 @@
 """A turn's last transaction. The handoff and the reply that tells of it are stored together or not at all."""
 
-import re
 from collections.abc import Sequence
 from time import perf_counter
 
@@ -8,10 +7,11 @@ from ...gates import lifecycle
 from ...handoff import Handoff
 from ...ledger import Action, Transaction
 from ...subagents.result import ConcernResult, Notice
+from ..conversation.choices import NEW_CODE, open_choices
 from ..conversation.handoff import build_handoff
 from ..replies.compose import compose, handoff_notice
 from .open_turn import OpenTurn
-from .record import ConcernSummary, Turn, Usage
+from .record import ChoiceSummary, ConcernSummary, Turn, Usage
 
 
 def store_reply(turn: OpenTurn, tx: Transaction) -> Turn:
@@ -24,8 +24,8 @@ def store_reply(turn: OpenTurn, tx: Transaction) -> Turn:
     reply = "" if person else _reply(tx, turn, results, handoff)
     if person:
         done = [result for result in results if result.actions and not result.referral]
-        conversation.post(tx, compose(turn.runtime.replies, (), done, ()))
-    conversation.note_reply(reply)
+        conversation.post(tx, compose(conversation.catalog, (), done, ()))
+    conversation.note_exchange(turn.identity.text, reply, verified=turn.verified)
 
     # Only its own part of the handoff is stored with the turn, and is all that anyone but the owner gets back.
     stored = _as_turn(turn, results, reply, _own_part(turn, handoff, results))
@@ -40,8 +40,10 @@ def _reply(tx: Transaction, turn: OpenTurn, results: Sequence[ConcernResult], ha
     if turn.verified and (untold := conversation.take_untold(tx)):
         results = [*untold, *filter(None, (_unless_repeating(result, untold) for result in results))]
     closing = [*handoff_notice(handoff, results), *turn.closing]
-    opening = turn.opening if results or turn.opening or closing or news else [_nothing_asked(turn)]
-    own = compose(turn.runtime.replies, opening, results, closing)
+    opening = [*([Notice("tone.upset")] if turn.tone == "upset" else []), *turn.opening]
+    if not (any(result.notices or result.referral for result in results) or turn.opening or closing or news):
+        opening.append(Notice("nothing.thanks" if turn.tone == "thankful" else "nothing.asked"))
+    own = compose(conversation.catalog, opening, results, closing)
     if turn.message.recovered:
         conversation.post(tx, own, private=turn.verified)
     elif turn.verified:
@@ -49,8 +51,13 @@ def _reply(tx: Transaction, turn: OpenTurn, results: Sequence[ConcernResult], ha
     return "\n\n".join(filter(None, (*news, own)))
 
 
-def _nothing_asked(turn: OpenTurn) -> Notice:
-    return Notice("nothing.thanks" if re.search(r"(?i)thank|cheers|bye", turn.words) else "nothing.asked")
+def _choices(turn: OpenTurn) -> tuple[ChoiceSummary, ...]:
+    """For the questions in this reply."""
+    state = turn.conversation.state
+    asked = [each for each in state.visible_waiting(verified=turn.verified) if each.asked_after == state.messages]
+    choices = open_choices(state, asked, turn.runtime.replies)
+    about_a_code = any(each.template.startswith(("identity.", "code.")) for each in (*turn.opening, *turn.closing))
+    return tuple(ChoiceSummary(id=x.id, label=x.label) for x in choices if x.id != NEW_CODE or about_a_code)
 
 
 def _unless_repeating(result: ConcernResult, untold: Sequence[ConcernResult]) -> ConcernResult | None:
@@ -107,6 +114,8 @@ def _as_turn(turn: OpenTurn, results: Sequence[ConcernResult], reply: str, hando
         fallback=turn.engine.fallback,
         customer_id=turn.identity.customer_id,
         reply=reply,
+        choices=_choices(turn) if reply else (),
+        language=turn.language,
         draft=None,
         taken_by=turn.conversation.taken_by,
         concerns=tuple(map(ConcernSummary.of, results)),

@@ -5,7 +5,7 @@ from functools import partial
 from ...gates import Records
 from ...subagents.result import ConcernResult, Notice
 from ..conversation import mail
-from ..conversation.identity import claimed_email, wants_new_code
+from ..conversation.identity import claimed_email
 from ..conversation.results import needs_code
 from ..runtime import Runtime
 from .admit import admit
@@ -14,6 +14,7 @@ from .open_turn import Message, OpenTurn
 from .read import read_message
 from .record import Turn
 from .reply import store_reply
+from .worded import reword_answers
 
 MAX_QUESTIONS = 3
 
@@ -29,6 +30,7 @@ async def take_turn(runtime: Runtime, message: Message) -> tuple[Turn, Records |
         else:
             await read_message(turn)
             await (_work(turn) if turn.verified else _ask_for_proof(turn))
+            await reword_answers(turn)
         answered = await turn.conversation.finish(partial(store_reply, turn))
     for concern in answered.concerns:
         runtime.telemetry.outcome(concern.kind, concern.status)
@@ -39,9 +41,8 @@ async def _work(turn: OpenTurn) -> None:
     for result in await fan_out(turn):
         turn.end(_unless_asked_enough(turn, result))
     actions = [action for result in turn.results.values() for action in result.actions]
-    await mail.notify_of_changes(turn.runtime, turn.context, actions)
-    anew = wants_new_code(turn.identity.text)
-    if sent := await mail.ask_for_change_code(turn.conversation, turn.context, actions, anew=anew):
+    await mail.notify_of_changes(turn.conversation, turn.context, actions)
+    if sent := await mail.ask_for_change_code(turn.conversation, turn.context, actions, anew=turn.wants_new_code):
         turn.closing.append(sent)
     elif any(map(needs_code, actions)) and not turn.identity.code:
         turn.closing.append(Notice("identity.remind"))
@@ -61,11 +62,11 @@ async def _ask_for_proof(turn: OpenTurn) -> None:
     if email := claimed_email(text):
         conversation.note_claim(email)
     answered = any(result.status != "declined" for result in turn.results.values())
-    wants_proof = not answered and (email or (previous and wants_new_code(text)))
+    wants_proof = not answered and (email or (previous and turn.wants_new_code))
     # The owner's proof has run out with a question open, so their answer has to wait for a new one.
-    lapsed = conversation.state.waiting and not turn.results and not turn.opening
+    lapsed = turn.awaits_owner and not turn.results and not turn.opening
     for concern in turn.to_work.values():
         turn.end(ConcernResult(concern=concern, status="needs_customer", waits_for="identity"))
     if (turn.to_work or lapsed or wants_proof) and not turn.identity.code:
-        anew = conversation.state.claim != previous or wants_new_code(text)
+        anew = conversation.state.claim != previous or turn.wants_new_code
         turn.closing.append(await mail.ask_for_proof(conversation, anew=anew))

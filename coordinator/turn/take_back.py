@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 
 from ...gates import Concern
-from ...subagents.engines.offline import cues
-from ...subagents.engines.protocol import Part
+from ...subagents.reading import Part
 from ...subagents.result import ConcernResult, Notice
-from .concerns import new_concern
+from ..conversation.state import Waiting
 from .open_turn import OpenTurn
 
 
-def take_back(turn: OpenTurn, part: Part, parts: Sequence[Part], text: str) -> None:
-    concern = new_concern(part.kind, "coordinator", part.quotes, text)
-    if earlier := turn.waiting.get(part.follows):
-        turn.withdraw(earlier.concern, earlier.action_ids)
+def take_back(turn: OpenTurn, part: Part, concern: Concern, *, alone: bool) -> None:
+    if meant := _waiting_meant(turn, part):
+        for waiting in meant:
+            turn.withdraw(waiting.concern, waiting.action_ids)
     elif undecided := _awaiting_approval(turn, part):
         for asked, action_ids in undecided:
             turn.withdraw(asked, action_ids)
@@ -21,10 +20,17 @@ def take_back(turn: OpenTurn, part: Part, parts: Sequence[Part], text: str) -> N
         cause = "The customer now says not to do this, but it was already carried out or passed on."
         result = ConcernResult.handed_off(concern, cause, "Approve nothing for it, and undo what can be undone.")
         turn.end(result.but(notices=(Notice("nothing.too_late"),)))
-    elif part.kind in cues.UNDOING and cues.UNDOING[part.kind].search(cues.plain(" ".join(part.quotes))):
-        turn.end(ConcernResult.handed_off(concern, "The customer takes back a request from outside this conversation."))
-    elif all(other.intent == "withdraw" for other in parts):
+    elif alone:
         turn.opening.append(Notice("nothing.withdrawn"))
+
+
+def _waiting_meant(turn: OpenTurn, part: Part) -> list[Waiting]:
+    """One that names nothing is about all that was just asked, so that no later "ok" can carry it out."""
+    if part.follows in turn.waiting:
+        return [turn.waiting[part.follows]]
+    if part.kind != "other":
+        return [each for each in turn.waiting.values() if each.concern.kind == part.kind]
+    return turn.just_asked
 
 
 def _awaiting_approval(turn: OpenTurn, part: Part) -> list[tuple[Concern, list[str]]]:

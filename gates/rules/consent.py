@@ -1,7 +1,5 @@
 """Gates on what the customer has said or agreed to."""
 
-import re
-
 from pydantic import Field
 
 from ...ledger import Verdict
@@ -36,29 +34,6 @@ class FreshCode(PolicyGate, frozen=True):
         if proposal.consent == "code" or not proposal.effect.sensitive:
             return ALLOW
         return Verdict(decision="confirm", cause="needs_code", reason="The customer must confirm this with a code.")
-
-
-class OwnWords(PolicyGate, frozen=True):
-    """A new address, e-mail, phone number or name must be what the customer typed."""
-
-    only_for = ("change_contact", "change_default_address", "change_order_address")
-
-    def __call__(self, proposal: Proposal) -> Verdict:
-        messages = proposal.evidence.concern.messages
-        for value in proposal.effect.supplied:
-            if not any(_is_typed(value, message) for message in messages):
-                reason = f"The customer did not write {value!r}. Copy their words exactly, or ask them."
-                return Verdict(decision="deny", cause="not_their_words", reason=reason)
-        return ALLOW
-
-
-def _is_typed(value: str, message: str) -> bool:
-    if "@" in value:
-        pattern = rf"(?<![\w.+'-]){re.escape(value)}(?![\w@-]|\.\w)"
-    else:
-        # Spacing and punctuation may differ, but not where the value starts or ends: 12 is not in 112.
-        pattern = r"(?<![\w@])" + r"[\W_]*".join(re.findall(r"[^\W_]", value)) + r"(?![\w@])"
-    return re.search(pattern, message, re.IGNORECASE) is not None
 
 
 class ReasonIs(PolicyGate, frozen=True):

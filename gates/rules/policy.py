@@ -1,9 +1,10 @@
 """The gates that a subagent file can declare, by name. Each one's fields are its options there."""
 
-from .consent import AskedFor, Confirmed, FreshCode, OwnWords, ReasonIs
+from .consent import AskedFor, Confirmed, FreshCode, ReasonIs
 from .money import BalanceCovers, MethodIs, RefundGrounds, RefundLimit
 from .options import PolicyGate
 from .orders import DeliversTo, InStock, NotAfter, OrderIs, OtherVariant, Returnable
+from .own_words import OwnWords
 
 POLICY_GATES: dict[str, type[PolicyGate]] = {
     "asked_for": AskedFor,

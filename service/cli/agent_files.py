@@ -9,7 +9,8 @@ from typing import Any
 import click
 from pydantic import BaseModel
 
-from ...coordinator.replies.catalog import DEFAULTS, Replies
+from ...coordinator.replies.files import DEFAULTS
+from ...coordinator.replies.replies import Replies
 from ...gates.context import Permissions
 from ...gates.proposal import Gate
 from ...gates.rules.core import CORE_GATES

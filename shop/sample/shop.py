@@ -90,6 +90,10 @@ class SampleShop:
     async def policy(self) -> str:
         return files(__package__).joinpath("policy.md").read_text(encoding="utf-8")
 
+    async def policy_in(self, language: str) -> str | None:
+        path = files(__package__).joinpath(f"policy.{language}.md")
+        return path.read_text(encoding="utf-8") if path.is_file() else None
+
     async def find_write(self, key: str) -> Receipt | None:
         return await self._first(Receipt, _by_id, key)
 

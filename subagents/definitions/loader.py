@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -16,6 +16,7 @@ from ...gates.context import Permissions
 from ...gates.hooks.matchers import plain_name
 from ...gates.hooks.protocol import HookFunction
 from ...gates.proposal import Gate
+from ...gates.rules.consent import Confirmed
 from ...gates.rules.money import RefundLimit
 from ...gates.terms import RefundTerms
 from ...gates.tools import Tool
@@ -40,6 +41,11 @@ _FRONTMATTER = re.compile(r"\A(\s*---[ \t]*\n.*?)^---[ \t]*$(.*)", re.DOTALL | r
 _Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,63}$"), LOWER]
 
 
+class OwnQuestion(AnyCase, frozen=True, extra="forbid", coerce_numbers_to_str=True):
+    text: str
+    choices: list[str] = Field(default_factory=list)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Subagent:
     name: str
@@ -50,6 +56,21 @@ class Subagent:
     model: str | None
     max_turns: int
     permissions: Permissions
+    facts: Mapping[str, str]
+    questions: Mapping[str, OwnQuestion]
+    """With `facts`, the sentences of its own that a model can pick."""
+    worded: bool
+    """A model may put policy answers in its own words."""
+
+    def template_for(self, name: str) -> str:
+        return f"own.{self.name}.{name}"
+
+    @property
+    def templates(self) -> dict[str, str]:
+        own = {**self.facts, **{name: question.text for name, question in self.questions.items()}}
+        for name, question in self.questions.items():
+            own |= {f"{name}.{number}": choice for number, choice in enumerate(question.choices, 1)}
+        return {self.template_for(name): text for name, text in own.items()}
 
     def limited_to(self, shop: object) -> "Subagent":
         """Without the tools that need a method which the shop lacks."""
@@ -67,13 +88,19 @@ class Subagent:
         return replace(self, permissions=replace(self.permissions, tools=tools))
 
 
+_Names = Annotated[list[str], BeforeValidator(lambda x: re.split("[,;]", x) if isinstance(x, str) else x)]
+_Question = Annotated[OwnQuestion, BeforeValidator(lambda x: {"text": x} if isinstance(x, str) else x)]
+
+
 class _Frontmatter(AnyCase, frozen=True, extra="forbid"):
     name: _Name
     description: str
     concerns: dict[_Name, str] = Field(min_length=1)
-    tools: Annotated[
-        list[str], BeforeValidator(lambda value: re.split("[,;]", value) if isinstance(value, str) else value)
-    ]
+    tools: _Names
+    at_once: _Names = Field(default_factory=list)
+    facts: dict[_Name, str] = Field(default_factory=dict)
+    questions: dict[_Name, _Question] = Field(default_factory=dict)
+    answers: Annotated[Literal["passages", "worded"], LOWER] = "passages"
     model: str = "inherit"
     max_turns: int = Field(5, alias="maxTurns", ge=1)
     color: str = ""
@@ -158,6 +185,8 @@ def _refuse_clashes(file: YamlFile, header: _Frontmatter, others: Sequence[_Fron
     }
     for kind in header.concerns.keys() & owners.keys():
         raise file.fault(["concerns", kind], f"the concern kind `{kind}` already belongs to {owners[kind]}")
+    for name in header.facts.keys() & header.questions.keys():
+        raise file.fault(["questions", name], f"`{name}` is the name of a fact too")
     for other in others:
         if header.refunds and other.refunds:
             raise file.fault(["refunds"], f"{other.name} has `refunds` already, and they bind every subagent; keep one")
@@ -175,7 +204,31 @@ def _subagent(file: _File, reader: HookReader, shared: list[Declared], settings:
             cause = f"`{name}` moves money and has no limit; add `refund_limit`, with a sum or `none`"
             raise file.yaml.fault(["tools"], cause)
     model = None if header.model == "inherit" else header.model
-    return Subagent(header.name, header.description, header.concerns, file.body, model, header.max_turns, permissions)
+    return Subagent(
+        name=header.name,
+        description=header.description,
+        concerns=header.concerns,
+        prompt=file.body,
+        model=model,
+        max_turns=header.max_turns,
+        permissions=_asking_first(file, permissions),
+        facts=header.facts,
+        questions=header.questions,
+        worded=header.answers == "worded",
+    )
+
+
+def _asking_first(file: _File, permissions: Permissions) -> Permissions:
+    """A tool that needs a yes gets the `confirmed` gate, without the file having to remember it."""
+    needing = [name for name in permissions.gates if getattr(file.tools[name], "needs_yes", False)]
+    at_once = [as_in(needing, plain_name(name)) for name in file.header.at_once if name.strip()]
+    for name in set(at_once) - set(needing):
+        raise file.yaml.fault(["at_once"], unknown("tool that needs a yes", name, needing))
+    gates = dict(permissions.gates)
+    for name in needing:
+        if name not in at_once and "confirmed" not in dict(gates[name]):
+            gates[name] += (("confirmed", Confirmed()),)
+    return replace(permissions, gates=gates)
 
 
 def _tools(file: YamlFile, header: _Frontmatter, known: Mapping[str, type[Tool]]) -> dict[str, type[Tool]]:

@@ -1,19 +1,24 @@
 """The engine for production: the Messages API, through `anthropic`."""
 
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import anthropic
 import anyio
 from pydantic import BaseModel, ValidationError
 
 from ...gates import Call, Result
-from ..assignment import Assignment, Report
-from ..schemas import strict_schema, tool_definition
+from ..assignment import Assignment
+from ..reading import Reading, Split
+from ..report import report_definition
+from ..schemas import strict_schema
 from . import prompts
 from .messages_api import Response, send
-from .protocol import EngineUnavailableError, Meter, ModelFailedError, Part, Reading
+from .outputs import Check, SplitOutput, Worded, split_schema
+from .protocol import EngineUnavailableError, Meter, ModelFailedError
+
+T = TypeVar("T", bound=BaseModel)
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 MODEL_ALIASES = {
@@ -26,10 +31,6 @@ MODEL_ALIASES = {
 # Thinking counts toward this. Doubled for the one retry, it is still under the SDK's limit for a call without streaming.
 _MAX_TOKENS = 4096
 _CACHED = {"type": "ephemeral"}
-
-
-class _Split(BaseModel):
-    concerns: list[Part]
 
 
 class ClaudeEngine:
@@ -73,20 +74,33 @@ class ClaudeEngine:
         model = self._models.get(name) or declared or self._model
         return MODEL_ALIASES.get(model, model)
 
-    async def split(self, reading: Reading, meter: Meter) -> Sequence[Part]:
+    async def split(self, reading: Reading, meter: Meter) -> Split:
+        prompt = prompts.split_system(reading.kinds, reading.policy), prompts.split_message(reading)
+        return (await self._ask(meter, "split", *prompt, SplitOutput, split_schema(reading))).as_split()
+
+    async def reword(self, question: str, passages: list[str], language: str, meter: Meter) -> str | None:
+        asked = prompts.as_json(question=question, language=language, passages=passages)
+        text = (await self._ask(meter, "wording", prompts.WORDING, asked, Worded)).text.strip()
+        to_check = prompts.as_json(passages=passages, text=text)
+        return text if text and (await self._ask(meter, "check", prompts.CHECK, to_check, Check)).passes else None
+
+    async def _ask(
+        self, meter: Meter, name: str, system: str, message: str, output: type[T], schema: dict[str, Any] | None = None
+    ) -> T:
+        shape = {"type": "json_schema", "schema": schema or strict_schema(output)}
         response = await self._respond(
             meter,
-            prompts.split_system(reading.kinds, reading.policy),
-            [{"role": "user", "content": prompts.split_message(reading)}],
-            model=self.model_for("split"),
-            output_config={**self._effort, "format": {"type": "json_schema", "schema": _split_schema(reading.kinds)}},
+            system,
+            [{"role": "user", "content": message}],
+            model=self.model_for(name),
+            output_config={**self._effort, "format": shape},
         )
         if response.stop_reason != "end_turn":
             raise ModelFailedError(f"the model stopped with {response.stop_reason}")
         try:
-            return _Split.model_validate_json(_text_of(response)).concerns
+            return output.model_validate_json(_text_of(response))
         except ValidationError as error:
-            raise ModelFailedError("the model's split did not fit its schema") from error
+            raise ModelFailedError(f"the model's {name} did not fit its schema") from error
 
     async def work(self, assignment: Assignment, meter: Meter) -> None:
         subagent = assignment.subagent
@@ -157,15 +171,7 @@ class ClaudeEngine:
 
 
 def tool_definitions(assignment: Assignment) -> list[dict[str, Any]]:
-    return [*assignment.toolbox.definitions, tool_definition("report", Report)]
-
-
-def _split_schema(kinds: Iterable[str]) -> dict[str, Any]:
-    part = strict_schema(Part)
-    properties = {**part["properties"], "kind": {"type": "string", "enum": list(kinds)}}
-    part = {**part, "properties": properties, "required": ["kind", "intent", "quotes"]}
-    concerns = {"concerns": {"type": "array", "items": part}}
-    return {"type": "object", "properties": concerns, "required": ["concerns"], "additionalProperties": False}
+    return [*assignment.toolbox.definitions, report_definition(assignment.subagent)]
 
 
 async def _use_tools(assignment: Assignment, uses: Sequence[Mapping[str, Any]]) -> tuple[list[dict[str, Any]], bool]:

@@ -1,17 +1,12 @@
 """What the coordinator asks of an engine."""
 
-from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import Annotated, Literal, Protocol
+from typing import Protocol, runtime_checkable
 
-from pydantic import BaseModel, Field
-
-from ...gates import Concern
-from ...gates.any_case import LOWER
 from ...telemetry import Telemetry
 from ..assignment import Assignment, StoppedError
-from ..tools.common import Amount
+from ..reading import Reading, Split
 
 
 class EngineUnavailableError(Exception):
@@ -20,27 +15,6 @@ class EngineUnavailableError(Exception):
 
 class ModelFailedError(StoppedError):
     """The model answered, but did not finish the work."""
-
-
-class Part(BaseModel, frozen=True):
-    # Up to the 5.5 models, the letter case of an enum can drift.
-    kind: Annotated[str, LOWER]
-    intent: Annotated[Literal["request", "question", "policy", "withdraw"], LOWER] = "request"
-    quotes: tuple[str, ...] = Field(min_length=1)
-    amount: Amount | None = None
-    follows: str = ""
-    answer: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Reading:
-    """A message, and what the split needs to know to read it."""
-
-    text: str
-    kinds: Mapping[str, str]
-    policy: str
-    open_concerns: Sequence[Concern] = ()
-    last_reply: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -63,10 +37,18 @@ class Meter:
 class Engine(Protocol):
     name: str
 
-    async def split(self, reading: Reading, meter: Meter) -> Sequence[Part]: ...
+    async def split(self, reading: Reading, meter: Meter) -> Split: ...
 
     async def work(self, assignment: Assignment, meter: Meter) -> None:
         """Settle the assignment's concerns, through its dispatcher and its findings."""
 
     def running(self) -> AbstractAsyncContextManager[object]:
         """Holds the engine's connections for as long as a coordinator is open."""
+
+
+@runtime_checkable
+class Wording(Protocol):
+    """An engine that can serve `answers: worded`."""
+
+    async def reword(self, question: str, passages: list[str], language: str, meter: Meter) -> str | None:
+        """An answer in a model's own words, if it passes a second model's check against the passages."""

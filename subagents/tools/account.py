@@ -24,7 +24,7 @@ _NO_ACCOUNT = Verdict(
 
 
 class NewAddress(BaseModel, frozen=True, str_strip_whitespace=True, str_max_length=200):
-    """Each part exactly as the customer wrote it. Leave out what they did not write."""
+    """Each part exactly as the customer wrote it, or null. Every word of it goes in some part."""
 
     line1: Text = Field(description="Number and street.")
     line2: str = ""
@@ -51,6 +51,7 @@ class ChangeDefaultAddress(WriteTool):
     needs = ("change_default_address",)
     serves = ("address_change",)
     notifies = True
+    needs_yes = True
 
     customer_id: str
     address: NewAddress
@@ -58,13 +59,14 @@ class ChangeDefaultAddress(WriteTool):
     def plan(self, evidence: Evidence) -> Effect | Verdict:
         if evidence.customer.guest:
             return _NO_ACCOUNT
+        already = self.address.is_same_as(evidence.customer.address)
         return Effect(
             address=self.address.to_address(),
             grounds=(f"address:{evidence.customer.id}",),
             sets=True,
-            already=self.address.is_same_as(evidence.customer.address),
+            already=already,
             supplied=self.address.parts(),
-            facts={"address": str(self.address.to_address())},
+            facts={"address": str(evidence.customer.address if already else self.address.to_address())},
         )
 
     async def write(self, shop: Accounts, effect: Effect, key: str) -> Receipt:
@@ -79,19 +81,25 @@ class ChangeOrderAddress(WriteTool):
     needs = ("change_order_address",)
     serves = ("address_change",)
     notifies = True
+    needs_yes = True
 
     order_id: Text
     address: NewAddress
 
     def plan(self, evidence: Evidence) -> Effect:
         order = evidence.the_order
+        # An address on record is the customer's own already, and is shown as it is recorded.
+        recorded = next(filter(self.address.is_same_as, (order.address, evidence.customer.address)), None)
         return Effect(
             grounds=(f"destination:{order.id}",),
             sets=True,
             already=self.address.is_same_as(order.address),
-            # The address on file is the customer's own already.
-            supplied=() if self.address.is_same_as(evidence.customer.address) else self.address.parts(),
-            facts={"order": order.name, "items": name_items(order), "address": str(self.address.to_address())},
+            supplied=() if recorded else self.address.parts(),
+            facts={
+                "order": order.name,
+                "items": name_items(order),
+                "address": str(recorded or self.address.to_address()),
+            },
             address=self.address.to_address(),
         )
 
@@ -106,6 +114,7 @@ class ChangeContact(WriteTool):
     doing = "change contact details"
     needs = ("change_contact",)
     serves = ("contact_change",)
+    needs_yes = True
 
     customer_id: str
     field: ContactField
@@ -131,4 +140,4 @@ class ChangeContact(WriteTool):
 
 
 def _letters(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
+    return re.findall(r"\w+|[^\s,.#'()/-]", text.casefold())

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, PlainSerializer, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer, WithJsonSchema
 
 from ...gates import Effect, ReadTool, Records
 from ...gates.tools import Verification
@@ -15,6 +15,8 @@ Amount = Annotated[
     WithJsonSchema({"type": "number"}),
     PlainSerializer(float, when_used="json"),
 ]
+AmountOrNone = Annotated[Amount | None, BeforeValidator(lambda value: value or None)]
+"""A model that has no amount to give may say 0."""
 Text = Annotated[str, Field(min_length=1)]
 
 
@@ -43,7 +45,7 @@ class GetCustomer(ReadTool):
     doing = "get customer"
     needs_identity = False
 
-    name_or_email: str = Field("", description="Leave out for whoever is signed in.")
+    name_or_email: str = Field("", description="Null for whoever is signed in.")
 
     async def read(self, records: Records) -> Profile:
         customer = await records.customer()
@@ -80,9 +82,9 @@ class EscalateToHuman(ReadTool):
     customer_id: str | None
     conversation_summary: Text
     root_cause: Text = Field(description="Your diagnosis from the records, not the complaint again.")
-    refund_amount: Amount | None = Field(description="What the customer asks to be paid.")
+    refund_amount: AmountOrNone = Field(description="What the customer asks to be paid.")
     recommended_action: Text
-    concern: str = Field("", description="Id of the concern.")
+    sentence: int = 0
 
     async def read(self, records: Records) -> Received:
         # The coordinator builds and stores the one handoff, once every subagent has finished.

@@ -11,7 +11,7 @@ from ...ledger import Facts
 from ...shop import Charge, Money, Quote, Receipt
 from ...shop.protocols import Billing
 from .claims import Claim, Claims, Reason
-from .common import Amount, Text, chosen_method
+from .common import AmountOrNone, Text, chosen_method
 
 # Not an escalation, since an approval must not reopen a spent ground.
 _SPENT = Verdict(
@@ -35,7 +35,7 @@ class ProcessRefund(WriteTool):
 
     customer_id: str
     order_id: Text
-    amount: Amount | None = Field(None, description="Only a sum that the customer names, such as 19.99.")
+    amount: AmountOrNone = Field(None, description="Only a sum that the customer names, such as 19.99.")
     reason: Reason | None = None
 
     def plan(self, evidence: Evidence) -> Effect | Verdict:

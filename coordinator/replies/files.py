@@ -1,0 +1,73 @@
+"""Reads the bundled catalogs, and a shop's own entries beside its subagent files."""
+
+import re
+from collections.abc import Collection, Mapping
+from functools import cache
+from pathlib import Path
+
+from babel import Locale, UnknownLocaleError
+from ruamel.yaml import YAML
+
+from ...subagents.definitions.yaml_file import DefinitionError, YamlFile, read_text, unknown
+from .catalog import PLACEHOLDER, PLURAL_FORM
+
+DEFAULTS = Path(__file__).with_name("en.yaml")
+BUNDLED_LANGUAGES = tuple(sorted(path.stem for path in DEFAULTS.parent.glob("*.yaml")))
+
+_FILE_NAME = re.compile(r"(?i)replies(?:[._-]([a-z]{2,3})(?:[_-][a-z]{2,4})?)?\.ya?ml")
+
+Templates = dict[str, str]
+
+
+@cache
+def bundled(language: str) -> Templates:
+    if language not in BUNDLED_LANGUAGES:
+        return {}
+    templates: Templates = YAML(typ="safe").load(DEFAULTS.with_stem(language).read_text("utf-8"))
+    return templates
+
+
+def own_catalogs(directory: Path, known: Templates, tools: Collection[str]) -> tuple[str, dict[str, Templates]]:
+    """The shop's default language, which is that of its `replies.yaml`, and its entries for each language."""
+    default, catalogs, paths = "en", dict[str, Templates](), dict[str, Path]()
+    for path in sorted(directory.iterdir()):
+        if name := _FILE_NAME.fullmatch(path.name):
+            language, entries = _read(path, (name[1] or "").lower(), known, tools)
+            if (first := paths.setdefault(language, path)) != path:
+                raise DefinitionError(f"{directory}: holds {first.name} and {path.name}; keep one")
+            catalogs[language], default = entries, default if name[1] else language
+    return default, catalogs
+
+
+def laid_over(base: Mapping[str, str], entries: Mapping[str, str]) -> Templates:
+    """An entry that is replaced loses its plural forms with it."""
+    kept = {name: x for name, x in base.items() if PLURAL_FORM.sub("", name) not in entries}
+    return kept | dict(entries)
+
+
+def _read(path: Path, language: str, known: Templates, tools: Collection[str]) -> tuple[str, Templates]:
+    file = YamlFile(path, read_text(path))
+    entries = file.parse(Templates, file.data or {})
+    for name, template in entries.items():
+        _check(file, name, template, known, tools)
+    locale = entries.get("locale") or bundled(language or "en").get("locale", language)
+    try:
+        spoken = Locale.parse(locale).language
+    except (UnknownLocaleError, ValueError) as error:
+        raise file.fault(["locale"], f"unknown locale `{locale}`; write it like en_US") from error
+    if language not in ("", spoken):
+        raise file.fault(["locale"], f"the locale `{locale}` is not for `{language}`, which the file is named after")
+    return spoken, {**entries, "locale": locale}
+
+
+def _check(file: YamlFile, name: str, template: str, known: Templates, tools: Collection[str]) -> None:
+    group, entry = name.partition(".")[0], name if name in known else PLURAL_FORM.sub("", name)
+    if entry in known:
+        family = (x for other, x in known.items() if other == entry or (group in tools and other.startswith(group)))
+        allowed = {placeholder for text in family for placeholder in PLACEHOLDER.findall(text)}
+        if entry != name or PLURAL_FORM.search(name):
+            allowed |= set(PLACEHOLDER.findall(known.get(PLURAL_FORM.sub("", name), "")))
+        for placeholder in set(PLACEHOLDER.findall(template)) - allowed:
+            raise file.fault([name], unknown("placeholder", placeholder, allowed))
+    elif group != "denied" and (group not in tools or any(other.startswith(f"{group}.") for other in known)):
+        raise file.fault([name], unknown("template", name, known))

@@ -1,0 +1,122 @@
+"""Takes the customer's answer to an open question: a choice, or a typed yes or no."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from ...gates.resumption import Resumption
+from ...subagents.reading import Label
+from ...subagents.result import Choice, Notice
+from ..conversation.choices import NEW_CODE
+from ..conversation.results import needs_code
+from ..conversation.state import Waiting
+from ..replies.catalog import words_of
+from .concerns import followed_up
+from .open_turn import OpenTurn
+from .route import route
+from .yes import AnswerReader, Opening
+
+
+async def took_plain_answer(turn: OpenTurn) -> bool:
+    """A choice, its label typed out, or a yes or no with nothing beside it. None of these needs a model."""
+    if turn.message.choice:
+        choice = next((each for each in turn.choices if each.id == turn.message.choice), None)
+        if choice:
+            _pick(turn, choice)
+        elif turn.verified or not turn.awaits_owner:
+            turn.opening.append(Notice("choice.stale"))
+        return True
+    if not turn.choices and not _awaiting_yes(turn):
+        return False
+    typed = words_of(turn.identity.text)
+    if len(named := [x for x in turn.choices if words_of(x.label) == typed and "answer" not in x.picks]) == 1:
+        _pick(turn, named[0])
+        return True
+    reader = AnswerReader(map(turn.runtime.replies.catalog, turn.runtime.replies.languages), await _name(turn))
+    turn.sentences = list(map(reader.noted, turn.sentences))
+    whole = reader.whole(turn.sentences)
+    return bool(whole.answer) and not whole.rest and _took_whole(turn, whole)
+
+
+def take_labelled_answers(turn: OpenTurn, labels: Sequence[Label]) -> None:
+    """Two must agree on a yes that has more beside it: the engine, and the catalog on the sentence that it points to."""
+    for label in (each for each in labels if each.name == "no"):
+        _decline(turn, _meant(turn, label))
+    replies = turn.runtime.replies
+    # Not every language here: "si" opens a French condition.
+    reader = AnswerReader(map(replies.catalog, (replies.default, turn.language)))
+    whole_has_thanks = any("thanks" in reader.opening(x.text).lists for x in turn.sentences if x.mark != "quoted")
+    for label in (each for each in labels if each.name == "yes"):
+        pointed = (x for x in turn.sentences if x.number in label.sentences and x.mark != "quoted")
+        openings = [opening for x in pointed if (opening := reader.opening(x.text)).answer == "yes"]
+        if openings := [each for each in openings if each.rest != ("?",)]:
+            weak = whole_has_thanks and all("yes" not in each.lists for each in openings)
+            _agree_to_typed(turn, _meant(turn, label), weak=weak)
+
+
+def _took_whole(turn: OpenTurn, whole: Opening) -> bool:
+    asked = _awaiting_yes(turn)
+    implied = [x for each in turn.just_asked for x in each.choices if x.is_yes]
+    if asked and whole.answer == "no":
+        _decline(turn, asked)
+    elif asked:
+        _agree_to_typed(turn, asked, weak=whole.may_only_acknowledge)
+    elif len(implied) == 1 and whole.answer == "yes":
+        _pick(turn, implied[0])
+    else:
+        return False
+    return True
+
+
+def _pick(turn: OpenTurn, choice: Choice) -> None:
+    if choice.id == NEW_CODE:
+        turn.wants_new_code = True
+    elif choice.picks.get("answer") == "no":
+        _decline(turn, [each for each in _awaiting_yes(turn) if any(x.action_id for x in each.choices)])
+    elif choice.picks.get("answer") == "yes" or choice.action_id:
+        shown = [x.action_id for each in turn.waiting.values() for x in each.choices]
+        _agree(turn, [choice.action_id] if choice.action_id else shown)
+        turn.conversation.forget_answered_news(turn.waiting_actions)
+    else:
+        waiting = next(each for each in turn.waiting.values() if choice in each.choices)
+        if not turn.was_typed_signed_out(waiting):
+            concern = followed_up(waiting.concern, [choice.label], choice.label, choice.picks)
+            route(turn, concern, [int(choice.picks["passage"])] if "passage" in choice.picks else [])
+
+
+def _agree_to_typed(turn: OpenTurn, meant: Sequence[Waiting], *, weak: bool) -> None:
+    # More words on a concern may change it, so a yes beside them counts for nothing.
+    meant = [x for x in meant if x.concern.id not in turn.to_work and not (weak and x.concern.intent == "question")]
+    actions = [action for waiting in meant for action in turn.actions_named(waiting.action_ids)]
+    # A question that follows an approval comes as an update, which they may not have seen.
+    follows_approval = turn.conversation.state.news and any(action.decision for action in actions)
+    if not (follows_approval and len(meant) > 1):
+        turn.conversation.forget_answered_news(actions)
+        _agree(turn, [action.id for action in actions])
+
+
+def _agree(turn: OpenTurn, action_ids: Collection[str | None]) -> None:
+    for waiting in turn.waiting.values():
+        actions = turn.actions_named(waiting.action_ids)
+        if agreed := {each.id for each in actions if each.id in action_ids and not needs_code(each)}:
+            turn.resume(waiting, [Resumption(each, "yes") for each in actions if each.id in agreed])
+
+
+def _decline(turn: OpenTurn, meant: Sequence[Waiting]) -> None:
+    for waiting in meant:
+        if waiting.concern.id not in turn.to_work:  # "No, the scarf" corrects it.
+            turn.withdraw(waiting.concern, waiting.action_ids)
+
+
+def _meant(turn: OpenTurn, label: Label) -> list[Waiting]:
+    return [each for each in _awaiting_yes(turn) if not label.about or each.concern.id in label.about]
+
+
+def _awaiting_yes(turn: OpenTurn) -> list[Waiting]:
+    return [each for each in turn.waiting.values() if turn.actions_named(each.action_ids)]
+
+
+async def _name(turn: OpenTurn) -> str:
+    with suppress(Exception):  # Their name then counts as more words.
+        if customer := await turn.context.records.customer():
+            return customer.name
+    return ""
