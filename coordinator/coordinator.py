@@ -40,7 +40,7 @@ from .background import deliveries, loop, payouts
 from .background.deliveries import Delivery
 from .background.returns import report_return
 from .conversation.identity import Verifier, Voucher
-from .conversation.transcript import Said, transcript
+from .conversation.transcript import Said, standing_choices, transcript
 from .errors import DecisionError, InputError, NotFoundError, ShopUnavailableError
 from .inputs import check_id, clean
 from .replies.replies import Replies
@@ -51,7 +51,7 @@ from .toolbox import CustomerToolbox
 from .turn.concerns import checked, new_concern, unlabelled
 from .turn.open_turn import Message
 from .turn.read import read_sentences
-from .turn.record import Turn, Update
+from .turn.record import ChoiceSummary, Turn, Update
 from .turn.run import take_turn
 
 Mode = Literal["live", "approve", "shadow"]
@@ -247,6 +247,12 @@ class Coordinator:
         """Messages, replies and updates. The private ones need `customer_id`, or a guest's proof that still lasts."""
         runtime = self._opened()
         return await runtime.ledger.read(lambda tx: transcript(tx, conversation_id, customer_id, runtime.clock()))
+
+    async def choices(self, conversation_id: str, *, customer_id: str | None = None) -> list[ChoiceSummary]:
+        """Those that stand now, such as after an update that asks a question. The private ones need what `transcript` does."""
+        runtime = self._opened()
+        found = await runtime.ledger.read(lambda tx: standing_choices(tx, conversation_id, customer_id, runtime))
+        return list(map(ChoiceSummary.of, found))
 
     async def recent(self) -> tuple[list[Turn], list[Action]]:
         """The last thousand turns, and the actions that have moved since the first of them."""

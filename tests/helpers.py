@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from casework.gates import Call
 from casework.shop import Charge, Line, Money, Order, PaymentMethod
 from casework.shop.sample import SampleShop
-from casework.subagents.engines.protocol import Part
+from casework.subagents.reading import Part, Split
 
 THREE = (
     "My blender arrived damaged and I want to return it, I was charged twice for it, "
@@ -41,6 +41,20 @@ def three_script(**steps):
 
 def billing_script(*steps):
     return {"split": [{"kind": "billing_dispute"}], "billing": list(steps)}
+
+
+def choice(turn, label):
+    [found] = [each.id for each in turn.choices if label in each.label]
+    return found
+
+
+async def agreed(support, text, **options):
+    """The turn in which a request ends: the one after a yes, if it asks for one."""
+    turn = await support.handle(text, **options)
+    if not any(each.label == "Yes" for each in turn.choices):
+        return turn
+    sender = {"conversation_id": turn.conversation_id, "customer_id": options.get("customer_id")}
+    return await support.handle(choice=turn.choices[0].id, **sender)
 
 
 def statuses(turn):
@@ -89,7 +103,7 @@ class Proposer:
         return nullcontext()
 
     async def split(self, reading, meter):
-        return [Part(kind=self.kind, quotes=(reading.text,))]
+        return Split([Part(self.kind, [each.number for each in reading.sentences])])
 
     async def work(self, assignment, meter):
         await assignment.dispatcher.run(self.calls)

@@ -47,8 +47,16 @@ def open_choices(state: State, waiting: Sequence[Waiting], replies: Replies) -> 
         for answer in ("yes", "no")
     )
     on_actions = [yes, *(offers if len(offers) > 1 else ()), no] if offers else []
-    new_code = [Choice(id=NEW_CODE, label=catalog.render(Notice("choice.new_code")))] if state.challenge else []
+    proving = state.challenge and not state.challenge.action_ids
+    needs_a_code = proving or any(x.waits_for == "code" or (x.waits_for == "identity" and state.claim) for x in waiting)
+    new_code = [Choice(id=NEW_CODE, label=catalog.render(Notice("choice.new_code")))] if needs_a_code else []
     return [*on_actions, *options, *new_code]
+
+
+def latest_choices(state: State, replies: Replies, *, verified: bool) -> list[Choice]:
+    """Those of the last reply, and of any update since. An earlier question's can still be picked."""
+    asked = [each for each in state.visible_waiting(verified=verified) if each.asked_after == state.messages]
+    return open_choices(state, asked, replies)
 
 
 def _digest(name: str, *shown: object) -> str:

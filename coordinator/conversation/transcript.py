@@ -8,7 +8,10 @@ from pydantic import BaseModel
 
 from ...ledger import Transaction
 from ...ledger.tables.turns import TurnRow
+from ...subagents.result import Choice
 from ..errors import InputError
+from ..runtime import Runtime
+from .choices import latest_choices
 from .identity import proven_customer
 from .state import State
 
@@ -20,15 +23,26 @@ class Said(BaseModel, frozen=True):
 
 
 def transcript(tx: Transaction, conversation_id: str, customer_id: str | None, now: datetime) -> list[Said]:
-    if (row := tx.conversations.get(conversation_id)) is None:
-        return []
-    if customer_id and row.customer_id not in (None, customer_id):
-        raise InputError(f"conversation {conversation_id} belongs to another customer")
-    visible = (None, customer_id or proven_customer(State.model_validate(row.state), row.customer_id, now))
+    visible = (None, _as_seen(tx, conversation_id, customer_id, now)[1])
     updates = (each for each in tx.updates.of(conversation_id) if each.customer_id in visible)
     told = [Said(role="update", text=each.text, at=each.created_at) for each in updates]
     said = [line for turn in tx.turns.of(conversation_id) if turn.customer_id in visible for line in _lines(turn, told)]
     return [each for each in sorted(said + told, key=lambda each: each.at) if each.text]
+
+
+def standing_choices(tx: Transaction, conversation_id: str, customer_id: str | None, runtime: Runtime) -> list[Choice]:
+    state, reader = _as_seen(tx, conversation_id, customer_id, runtime.clock())
+    return latest_choices(state, runtime.replies, verified=reader is not None)
+
+
+def _as_seen(tx: Transaction, conversation_id: str, customer_id: str | None, now: datetime) -> tuple[State, str | None]:
+    """Its state, and the customer whose private parts this reader may see."""
+    if (row := tx.conversations.get(conversation_id)) is None:
+        return State(), None
+    if customer_id and row.customer_id not in (None, customer_id):
+        raise InputError(f"conversation {conversation_id} belongs to another customer")
+    state = State.model_validate(row.state)
+    return state, customer_id or proven_customer(state, row.customer_id, now)
 
 
 def _lines(turn: TurnRow, updates: Sequence[Said]) -> list[Said]:

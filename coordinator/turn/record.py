@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from ...handoff import Handoff
 from ...ledger import Action
-from ...subagents.result import ConcernResult, Status
+from ...subagents.result import Choice, ConcernResult, Status
 
 
 class ConcernSummary(BaseModel, frozen=True):
@@ -31,6 +31,10 @@ class ChoiceSummary(BaseModel, frozen=True):
 
     id: str
     label: str
+
+    @classmethod
+    def of(cls, choice: Choice) -> "ChoiceSummary":
+        return cls(id=choice.id, label=choice.label)
 
 
 class Usage(BaseModel, frozen=True):

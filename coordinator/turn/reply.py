@@ -7,7 +7,7 @@ from ...gates import lifecycle
 from ...handoff import Handoff
 from ...ledger import Action, Transaction
 from ...subagents.result import ConcernResult, Notice
-from ..conversation.choices import NEW_CODE, open_choices
+from ..conversation.choices import latest_choices
 from ..conversation.handoff import build_handoff
 from ..replies.compose import compose, handoff_notice
 from .open_turn import OpenTurn
@@ -49,15 +49,6 @@ def _reply(tx: Transaction, turn: OpenTurn, results: Sequence[ConcernResult], ha
     elif turn.verified:
         conversation.forget_news()
     return "\n\n".join(filter(None, (*news, own)))
-
-
-def _choices(turn: OpenTurn) -> tuple[ChoiceSummary, ...]:
-    """For the questions in this reply."""
-    state = turn.conversation.state
-    asked = [each for each in state.visible_waiting(verified=turn.verified) if each.asked_after == state.messages]
-    choices = open_choices(state, asked, turn.runtime.replies)
-    about_a_code = any(each.template.startswith(("identity.", "code.")) for each in (*turn.opening, *turn.closing))
-    return tuple(ChoiceSummary(id=x.id, label=x.label) for x in choices if x.id != NEW_CODE or about_a_code)
 
 
 def _unless_repeating(result: ConcernResult, untold: Sequence[ConcernResult]) -> ConcernResult | None:
@@ -107,6 +98,7 @@ def _actions(results: Sequence[ConcernResult]) -> list[Action]:
 
 def _as_turn(turn: OpenTurn, results: Sequence[ConcernResult], reply: str, handoff: Handoff | None) -> Turn:
     meter, advanced = turn.engine.meter, [each for each in _actions(results) if each not in turn.waiting_actions]
+    choices = latest_choices(turn.conversation.state, turn.runtime.replies, verified=turn.verified) if reply else []
     return Turn(
         conversation_id=turn.conversation.id,
         message_id=turn.message.id,
@@ -114,7 +106,7 @@ def _as_turn(turn: OpenTurn, results: Sequence[ConcernResult], reply: str, hando
         fallback=turn.engine.fallback,
         customer_id=turn.identity.customer_id,
         reply=reply,
-        choices=_choices(turn) if reply else (),
+        choices=tuple(map(ChoiceSummary.of, choices)),
         language=turn.language,
         draft=None,
         taken_by=turn.conversation.taken_by,

@@ -46,21 +46,26 @@ def demo(**options: Any) -> None:
 
 
 @main.command()
-@click.argument("message")
+@click.argument("message", required=False)
+@click.option("--choice", metavar="ID", help="Pick one of the last reply's choices, in place of a message.")
+@shared.language
 @shared.customer
 @shared.conversation
 @click.option("--message-id", metavar="ID", help="Repeating one returns the stored turn.")
 @shared.engine
 @shared.policy
 @shared.as_json
-def ask(message: str, **options: Any) -> None:
+def ask(message: str | None, **options: Any) -> None:
     """Answer one MESSAGE, or standard input for `-`."""
+    if (message is None) == (options["choice"] is None):
+        raise click.UsageError("give either a MESSAGE or --choice")
     from .talk import ask, read_input
 
     shared.run(ask, message=read_input() if message == "-" else message, **options)
 
 
 @main.command()
+@shared.language
 @shared.customer
 @shared.conversation
 @shared.engine

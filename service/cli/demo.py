@@ -27,18 +27,24 @@ _THREE = (
     "and please send my next order to 12 Elm Street, Denver, CO 80202."
 )
 _DOUBLE_CHARGE = "Refund the double charge on order 99120."
+_YES = "Yes, please."
 # Each case has a fresh shop, and each of its messages a title and a conversation.
 _CASES: tuple[tuple[str | None, tuple[tuple[str, str, str], ...]], ...] = (
     (
         "C-48213",
         (
             ("Three concerns, three subagents, one reply", "a", _THREE),
+            ("", "a", _YES),
             ("Asked again, nothing happens twice", "b", _THREE),
         ),
     ),
     (
         None,
-        (("A guest has to prove who they are", "a", f"{_DOUBLE_CHARGE} I'm c-48213@example.com."), ("", "a", "{code}")),
+        (
+            ("A guest has to prove who they are", "a", f"{_DOUBLE_CHARGE} I'm c-48213@example.com."),
+            ("", "a", "{code}"),
+            ("", "a", _YES),
+        ),
     ),
     ("C-70344", (("Another customer's order looks like a missing one", "a", _DOUBLE_CHARGE),)),
     (
@@ -63,7 +69,7 @@ async def show_demo(*, engine: str, agents: Path | None, as_json: bool) -> None:
     fresh_shop = partial(
         open_support, engine=engine, agents=agents, database="sqlite://", tracer_provider=tracing, deliver=None
     )
-    about = "phrase patterns, no language model" if engine == "offline" else "calls Claude"
+    about = "a small classifier, which asks before it writes" if engine == "offline" else "calls Claude"
     console.print(f"casework on the sample shop, with the {engine} engine ({about}).", style="dim")
 
     read_date("January 1, 2000")  # Loads the parser, which would otherwise show in the first timeline.
@@ -73,6 +79,8 @@ async def show_demo(*, engine: str, agents: Path | None, as_json: bool) -> None:
             assert shop is not None
             code = ""
             for title, conversation, template in messages:
+                if template == _YES and not turns[-1].choices:  # A model has acted at once.
+                    continue
                 spans.clear()
                 message = template.replace("{code}", code)
                 turns.append(await support.handle(message, conversation_id=conversation, customer_id=customer))
@@ -122,6 +130,8 @@ def _turn_rows(turn: Turn, spans: Sequence[ReadableSpan]) -> Iterator[tuple[str,
     if turn.fallback:
         yield "fallback", Text(f"The offline engine stepped in: {turn.fallback}", "yellow")
     yield "reply", Panel(Text(turn.reply), border_style="green")
+    if turn.choices:
+        yield "choices", Text("\n".join(f"[{each.label}]" for each in turn.choices), "cyan")
     if turn.handoff:
         yield "handoff", Panel(_handoff(turn.handoff), border_style="yellow")
 

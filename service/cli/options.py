@@ -25,6 +25,7 @@ _database = _shared("--db", "database", default="sqlite:///casework.db", metavar
 as_json = _shared("--json", "as_json", is_flag=True, help="Print one JSON value.")
 _mode = _shared("--mode", **_one_of("live", "approve", "shadow"), help="Whether writes run, wait or are only recorded.")
 _cap = _shared("--daily-refund-cap", metavar="SUM", help="For the whole shop, such as 5000 or '5000 USD, 4500 EUR'.")
+language = click.option("--language", metavar="CODE", help="Reply in this language, such as de.")
 customer = click.option("--customer", metavar="ID", help="Who is signed in. Without it, a guest.")
 conversation = click.option("--conversation", metavar="ID", help="A conversation to continue, or to start.")
 

@@ -3,6 +3,7 @@
 import secrets
 import signal
 import sys
+from functools import partial
 from typing import Any
 
 import click
@@ -24,7 +25,9 @@ def read_input() -> str:
 
 async def ask(
     *,
-    message: str,
+    message: str | None,
+    choice: str | None,
+    language: str | None,
     customer: str | None,
     conversation: str | None,
     message_id: str | None,
@@ -32,29 +35,36 @@ async def ask(
     **options: Any,
 ) -> None:
     async with open_support(**options) as (support, _):
-        turn = await support.handle(message, conversation_id=conversation, customer_id=customer, message_id=message_id)
+        ids = {"conversation_id": conversation, "customer_id": customer, "message_id": message_id}
+        turn = await support.handle(message, choice=choice, language=language, **ids, on_progress=None)
         click.echo(turn.model_dump_json(indent=2) if as_json else turn.reply)
         await _catch_up(support)
     if as_json:
         return
     _show_aside(turn)
+    for each in turn.choices:
+        click.secho(f"--choice {each.id}  {each.label}", dim=True, err=True)
     if not conversation and any(concern.status == "needs_customer" for concern in turn.concerns):
         click.secho(f"To answer, add: --conversation {turn.conversation_id}", dim=True, err=True)
 
 
-async def chat(*, customer: str | None, conversation: str | None, **options: Any) -> None:
+async def chat(*, customer: str | None, conversation: str | None, language: str | None, **options: Any) -> None:
     conversation = conversation or f"conv_{secrets.token_hex(16)}"
     async with open_support(**options) as (support, shop):
         if shop and customer and not await shop.customer(customer):
             raise InputError(f"the shop has no customer {customer}")
         click.secho(f"Conversation {conversation}, as {customer or 'a guest'}. End with Ctrl-D.", dim=True, err=True)
+        say = partial(support.handle, conversation_id=conversation, customer_id=customer, language=language)
+        numbered: dict[str, str] = {}
         while (message := _prompt()) is not None:
             try:
-                turn = await support.handle(message, conversation_id=conversation, customer_id=customer)
+                turn = await (say(choice=choice) if (choice := numbered.get(message.strip())) else say(message))
             except InputError as error:
                 click.secho(f"Error: {error}", fg="red", err=True)
                 continue
-            click.echo(f"\n{turn.reply}\n")
+            numbered = {str(number): each.id for number, each in enumerate(turn.choices, 1)}
+            listed = "".join(f"\n  [{number}] {each.label}" for number, each in enumerate(turn.choices, 1))
+            click.echo(f"\n{turn.reply}{listed}\n")
             await _catch_up(support)
             _show_aside(turn)
 

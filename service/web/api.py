@@ -113,7 +113,9 @@ async def _checked_message(
 
     async def take_turn(on_progress: Progress | None) -> models.CustomerTurn:
         ids = {"conversation_id": conversation_id, "customer_id": customer_id, "message_id": message.message_id}
-        turn = await support.handle(message.text, **ids, on_progress=on_progress)
+        turn = await support.handle(
+            message.text, choice=message.choice, language=message.language, **ids, on_progress=on_progress
+        )
         # What shadow mode would have done is nothing to the customer.
         unsaid = {"concerns": (), "actions": (), "handoff": None} if turn.draft is not None else {}
         return models.CustomerTurn.model_validate({**dict(turn), **unsaid, "with_person": turn.taken_by is not None})
@@ -149,7 +151,10 @@ async def read_conversation(conversation_id: PathId, caller: Anyone, support: Su
         raise HTTPException(404, "you have no such conversation")
     customer_id = None if caller.kind == "guest" else owner
     lines = await support.transcript(conversation_id, customer_id=customer_id)
-    return models.Conversation(conversation_id=conversation_id, messages=[models.Line.model_validate(x) for x in lines])
+    choices = await support.choices(conversation_id, customer_id=customer_id)
+    return models.Conversation.model_validate(
+        {"conversation_id": conversation_id, "messages": lines, "choices": choices}
+    )
 
 
 @router.post("/v1/conversations/{conversation_id}/take-over", status_code=204)

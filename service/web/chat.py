@@ -42,7 +42,11 @@ async def _started_turn(
 ) -> Events:
     async def take_turn(on_progress: Progress) -> Turn:
         return await support.handle(
-            message.text, conversation_id=chat, customer_id=customer or None, on_progress=on_progress
+            message.text,
+            choice=message.choice,
+            conversation_id=chat,
+            customer_id=customer or None,
+            on_progress=on_progress,
         )
 
     return await start_turn(take_turn, (*PROGRESS, "verdict"), request.scope)
@@ -57,4 +61,5 @@ async def send(events: Annotated[Events, Depends(_started_turn)]) -> Events:
 @router.get("/lines")
 async def lines(request: Request, support: Support, _: SignedIn, chat: Chat, customer: str = "") -> dict[str, object]:
     mail: list[Letter] = request.app.state.sample_shop.outbox[-3:]
-    return {"lines": await support.transcript(chat, customer_id=customer or None), "mail": mail}
+    said = await support.transcript(chat, customer_id=customer or None)
+    return {"lines": said, "choices": await support.choices(chat, customer_id=customer or None), "mail": mail}

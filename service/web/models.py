@@ -17,7 +17,9 @@ class _Given(BaseModel, extra="forbid"):
 
 
 class NewMessage(_Given):
-    text: str
+    text: str = ""
+    choice: Id | None = Field(None, description="The id of one of the `choices`, in place of `text`.")
+    language: Id | None = Field(None, description='Such as "de". It holds for the rest of the conversation.')
     message_id: Id | None = Field(None, description="Repeating one returns the stored turn, so set it if you retry.")
 
 
@@ -71,12 +73,19 @@ class HandoffReference(_Shown):
     id: str
 
 
+class Choice(_Shown):
+    id: str
+    label: str
+
+
 class CustomerTurn(_Shown):
     conversation_id: str
     message_id: str
     engine: str
     customer_id: str | None
     reply: str
+    choices: list[Choice]
+    language: str
     with_person: bool
     concerns: list[CustomerConcern]
     actions: list[CustomerAction]
@@ -92,6 +101,7 @@ class Line(_Shown):
 class Conversation(_Shown):
     conversation_id: str
     messages: list[Line]
+    choices: list[Choice]
 
 
 class Problem(_Shown):

@@ -15,11 +15,13 @@ async function refresh() {
   const body = await response.text();
   if (!response.ok || body === shown) return;
   shown = body;
-  const { lines, mail } = JSON.parse(body);
-  const [log, inbox] = ["lines", "mail"].map((id) => document.getElementById(id));
+  const { lines, choices, mail } = JSON.parse(body);
+  const [log, buttons, inbox] = ["lines", "choices", "mail"].map((id) => document.getElementById(id));
   // Only what is new is added, so that a screen reader does not start again.
   if (lines.length < log.children.length) log.replaceChildren();
   for (const line of lines.slice(log.children.length)) add(log, "p", `bubble ${line.role}`, line.text);
+  buttons.replaceChildren();
+  for (const { id, label } of choices) add(buttons, "button", "", label).addEventListener("click", () => submit({ choice: id }));
   inbox.replaceChildren();
   for (const letter of mail.reverse()) add(inbox, "p", "quiet", `To ${letter.to}: ${letter.body}`);
   if (!mail.length) add(inbox, "p", "quiet", "None yet.");
@@ -45,11 +47,11 @@ const show = {
   error: ({ detail }) => add(timeline, "p", "alert", detail),
 };
 
-async function send(text) {
+async function send(message) {
   const headers = { "content-type": "application/json", "x-form-token": token };
-  const response = await fetch(`${root}/chat/messages?${query}`, { method: "POST", headers, body: JSON.stringify({ text }) });
+  const response = await fetch(`${root}/chat/messages?${query}`, { method: "POST", headers, body: JSON.stringify(message) });
   if (!response.ok) return show.error(await response.json());
-  form.elements.text.value = "";
+  if (message.text) form.elements.text.value = "";
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   for (let buffer = "", chunk; !(chunk = await reader.read()).done; ) {
     const events = (buffer + chunk.value).split("\n\n");
@@ -58,17 +60,21 @@ async function send(text) {
   }
 }
 
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
+async function submit(message) {
   const button = form.querySelector("button");
   if (button.disabled) return;
   button.disabled = true;
   lanes = {};
   timeline.replaceChildren();
-  await send(form.elements.text.value).catch(() => show.error({ detail: "The server could not be reached." }));
+  await send(message).catch(() => show.error({ detail: "The server could not be reached." }));
   button.disabled = false;
   form.elements.text.focus();
   await refresh();
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  submit({ text: form.elements.text.value });
 });
 form.elements.text.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {

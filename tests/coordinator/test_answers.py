@@ -1,0 +1,185 @@
+"""A yes, a no and a choice: what counts as one, and what it is to."""
+
+import pytest
+
+from casework.coordinator import InputError
+from helpers import ELM, choice, executed, statuses
+
+CANCEL = {"split": [{"kind": "order_cancel"}], "returns": {"cancel_order": {"order_id": "99188"}}}
+OUR_MAIL = "On Mon, 4 Jan 2027 at 10:15, Shop <help@example.com> wrote:\n> Shall I cancel order 99188 (kettle)?"
+BOTH = "Send the kettle to 12 Elm Street, Denver, CO 80202. Make that my default address too."
+
+
+@pytest.fixture
+def say(claude, model):
+    async def send(text=None, script=None, customer_id="C-48213", **options):
+        model.play(script or {})
+        turn = await claude.handle(text, conversation_id="c", customer_id=customer_id, **options)
+        assert model.faults == []
+        return turn
+
+    return send
+
+
+@pytest.fixture
+async def asked(say):
+    return await say("Cancel my kettle.", CANCEL)
+
+
+@pytest.fixture
+async def asked_twice(say):
+    return await say(
+        BOTH,
+        {
+            "split": [{"kind": "address_change"}],
+            "account": {
+                "change_order_address": {"order_id": "99188", "address": ELM},
+                "change_default_address": {"customer_id": "C-48213", "address": ELM},
+            },
+        },
+    )
+
+
+def labelled(*others, concerns=()):
+    return {"split": {"concerns": list(concerns), "others": list(others)}}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "yes",
+        "Ja",
+        "Oui, merci",
+        "Sí",
+        "OK, thanks",
+        "👍",
+        "Hi,\n\nYes please.\n\nKind regards,\n{name}",
+        f"Go ahead\n\n{OUR_MAIL}",
+        f"{OUR_MAIL}\n\nGo ahead",
+        "Yes\n\nVon: Shop <help@example.com>\nBetreff: Kettle\n\nNo order is cancelled without your yes.",
+    ],
+)
+async def test_a_plain_yes_takes_no_model_call(say, asked, shop, text):
+    turn = await say(text.format(name=(await shop.customer("C-48213")).name))
+    assert (executed(turn), turn.usage.model_calls) == (["cancel_order"], 0)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Yes\n\nThanks\nOn second thought I need it",
+        "Yes.\n-- \nhold on a moment",
+        f"Yes\n\n{OUR_MAIL}\n\nor rather not",
+        "Yes?",
+        "Yes ❌",
+        "yes no",
+        "Yes\n\nMy partner wrote:\nwe still need it",
+    ],
+)
+async def test_a_yes_with_more_beside_it_needs_the_model_to_agree(say, asked, text):
+    turn = await say(text, labelled({"label": "background"}))
+    assert (executed(turn), turn.choices) == ([], asked.choices)
+
+
+@pytest.mark.parametrize(
+    ("text", "done"),
+    [
+        ("Yes, that's the one. The old kettle works again.", ["cancel_order"]),
+        ("I suppose that you could. The old kettle works again.", []),
+    ],
+)
+async def test_a_model_s_yes_counts_only_on_a_sentence_that_opens_with_one(say, asked, text, done):
+    turn = await say(text, labelled({"label": "yes", "sentences": [1]}, {"label": "background", "sentences": [2]}))
+    assert executed(turn) == done
+
+
+async def test_a_model_s_yes_in_quoted_mail_is_none(say, asked):
+    turn = await say(f"See below\n\n{OUR_MAIL}\n> Yes", labelled({"label": "yes", "sentences": [1, 2, 3, 4]}))
+    assert executed(turn) == []
+
+
+async def test_a_yes_beside_a_sentence_that_nobody_understood_is_asked_again(say, asked):
+    turn = await say("Yes. Unless grandma objects.", labelled({"label": "yes", "sentences": [1]}))
+    assert (executed(turn), "Unless grandma objects" in turn.reply, "Shall I cancel" in turn.reply) == ([], True, True)
+
+
+async def test_ok_thanks_does_not_take_up_what_they_only_asked_about(say):
+    await say("Could I still cancel the kettle?", CANCEL | {"split": [{"kind": "order_cancel", "intent": "question"}]})
+    assert executed(await say("ok thanks")) == []
+    assert executed(await say("ok")) == ["cancel_order"]
+
+
+async def test_a_question_during_a_confirmation_is_answered_and_the_yes_still_counts(say, asked):
+    policy = {"split": [{"kind": "refund_status", "intent": "policy", "passages": [2]}]}
+    turn = await say("How long would the refund take?", policy)
+    assert turn.reply.index("5 to 10 business days") < turn.reply.index("Shall I cancel")
+    assert executed(await say(choice=choice(asked, "Yes"))) == ["cancel_order"]
+
+
+async def test_changing_one_s_mind_withdraws_what_was_just_asked(say, asked):
+    await say("I've changed my mind", {"split": [{"kind": "other", "intent": "withdraw"}]})
+    assert executed(await say("ok", labelled({"label": "courtesy"}))) == []
+    assert "no longer applies" in (await say(choice=choice(asked, "Yes"))).reply
+
+
+async def test_one_question_covers_all_that_waits(say, asked_twice):
+    assert (asked_twice.reply.count("?"), executed(asked_twice)) == (1, [])
+    assert executed(await say("yes")) == ["change_default_address", "change_order_address"]
+
+
+async def test_the_customer_can_take_a_part(say, asked_twice):
+    turn = await say(choice=choice(asked_twice, "default address"))
+    assert (executed(turn), "Shall I send order 99188" in turn.reply) == (["change_default_address"], True)
+    assert executed(await say(choice=choice(asked_twice, "Yes"))) == []  # That one was to both.
+    assert statuses(await say(choice=choice(turn, "No"))) == {"address_change": "declined"}
+
+
+async def test_a_choice_is_to_the_sum_that_it_was_shown_with(say, asked, shop):
+    stored = shop.order
+
+    async def renamed(order_id):
+        order = await stored(order_id)
+        return order.model_copy(update={"lines": (order.lines[0].model_copy(update={"name": "toaster"}),)})
+
+    async def orders(customer_id, **_):
+        return [await renamed("99188")]
+
+    shop.order, shop.orders = renamed, orders
+    again = await say(choice=choice(asked, "Yes"))
+    assert (executed(again), "toaster" in again.reply) == ([], True)
+    assert executed(await say(choice=choice(asked, "Yes"))) == []
+    assert executed(await say(choice=choice(again, "Yes"))) == ["cancel_order"]
+
+
+async def test_a_choice_needs_the_proof_that_its_question_did(say, claude, asked):
+    turn = await say(choice=choice(asked, "Yes"), customer_id=None)
+    assert (executed(turn), "kettle" in turn.model_dump_json(), await claude.choices("c")) == ([], False, [])
+    assert await claude.choices("c", customer_id="C-48213") in ([], list(asked.choices))
+
+
+async def test_a_choice_that_is_sent_again_returns_the_stored_turn(say, claude, asked):
+    first = await say(choice=choice(asked, "Yes"), message_id="m")
+    assert await say(choice=choice(asked, "Yes"), message_id="m") == first
+    assert [each.text for each in await claude.transcript("c", customer_id="C-48213")][2] == "Yes"
+
+
+async def test_a_picked_option_reaches_the_subagent(say, model):
+    which = {"report": {"findings": [{"say": "ask_which_item", "order_id": "31001"}]}}
+    turn = await say("I'd like to return something.", {"split": [{"kind": "return"}], "returns": which}, "C-82555")
+    start = {"start_return": {"order_id": "31001", "line_ids": ["L2"], "reason": "unwanted"}}
+    turn = await say(None, {"returns": start}, "C-82555", choice=choice(turn, "scarf"))
+    assert (
+        '"they_picked":{"order_id":"31001","line_id":"L2"}' in model.requests[0][1]["messages"][0]["content"][0]["text"]
+    )
+    assert executed(turn) == ["start_return"]
+
+
+async def test_a_guest_can_pick_a_person_when_asked_what_they_mean(say):
+    turn = await say("The thing with the stuff", labelled(), None)
+    assert statuses(await say(None, None, None, choice=choice(turn, "person"))) == {"human": "handed_off"}
+
+
+@pytest.mark.parametrize("given", [{}, {"text": "yes", "choice": "x"}, {"choice": ""}])
+async def test_a_message_is_text_or_a_choice(support, given):
+    with pytest.raises(InputError):
+        await support.handle(**given)

@@ -1,0 +1,97 @@
+"""What the split is shown of a message, and what becomes of a sentence that it leaves out."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from casework.coordinator.turn.sentences import sentences_of
+from helpers import DUPLICATE, TWICE, executed, statuses
+
+
+@pytest.fixture
+def shown(claude, model):
+    async def send(text):
+        model.play({"split": []})
+        await claude.handle(text)
+        given = json.loads(model.requests[0][1]["messages"][0]["content"])
+        return [(sentence, given.get("marks", {}).get(number)) for number, sentence in given["message"].items()]
+
+    return send
+
+
+@given(st.text(st.sampled_from("aI .,!?\n>:-@1"), min_size=1))
+def test_no_character_is_removed(text):
+    sentences = sentences_of(text, ())
+    assert "".join("".join(each.text for each in sentences).split()) == "".join(text.split())
+    assert [text[each.start : each.end] for each in sentences] == [each.text for each in sentences]
+
+
+async def test_an_abbreviation_ends_no_sentence(shown):
+    sentences = ["Yes.", "Order no. 17 goes to 5 N. Mill Rd. Apt. 4, Salem.", "Where is it?"]
+    assert await shown(" ".join(sentences)) == [(each, None) for each in sentences]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "2027年1月4日 10:15 Shop <help@example.com>:",
+        "W dniu 4.01.2027 o 10:15, Sklep pisze:",
+        "On Mon, Jan 4, 2027 at 10:15 AM The Shop's Support Team\n<help@example.com> wrote:",
+        "Lähettäjä: Shop <help@example.com>\nAihe: Tilaus",
+        "Da: Shop\nInviato: 4 gennaio 2027 10:15\nA: Cliente",
+        "======= Oorspronkelijk bericht =======",
+    ],
+)
+async def test_quoted_mail_is_marked_in_any_language(shown, header):
+    own, *rest = await shown(f"Any news?\n\n{header}\n\nCancel everything.")
+    assert (own, {mark for _, mark in rest}) == (("Any news?", None), {"quoted"})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Disclaimer: I type slowly.\nI was charged twice.",
+        "Name: Kim\nE-mail: kim@example.com\nMessage: I was charged twice.",
+        "I have two problems with you:\n> I was charged twice\n> the box was wet",
+        "Please send it to\n\nKim Example\n12 Elm Street\nDenver, CO 80202",
+    ],
+)
+async def test_their_own_words_are_not_marked(shown, text):
+    assert {mark for _, mark in await shown(text)} == {None}
+
+
+async def test_a_request_that_looks_quoted_is_only_offered(claude, model):
+    model.play({"split": [{"kind": "billing_dispute", "sentences": [2]}], "billing": {"process_refund": DUPLICATE}})
+    turn = await claude.handle(f"Hello\n> {TWICE}", customer_id="C-48213")
+    assert (executed(turn), statuses(turn)) == ([], {"billing_dispute": "needs_customer"})
+
+
+async def test_a_sentence_with_no_label_is_asked_about_in_any_language(claude, model):
+    split = {"concerns": [{"kind": "billing_dispute", "sentences": [1]}], "others": []}
+    model.play({"split": split, "billing": {"process_refund": DUPLICATE}})
+    turn = await claude.handle(f"{TWICE} Muutimme Ouluun.", customer_id="C-48213")
+    assert (statuses(turn)["other"], '"Muutimme Ouluun"' in turn.reply) == ("needs_customer", True)
+
+
+@pytest.mark.parametrize(
+    ("written", "address", "lost"),
+    [
+        ("4100 12 Mile Road, Warren, MI 48092", {"line1": "12 Mile Road"}, "4100"),
+        ("10-12 Mile Road, Warren, MI 48092", {"line1": "12 Mile Road"}, "10-"),
+        ("12 Mile Road, rear cottage, Warren, MI 48092", {"line1": "12 Mile Road"}, "rear cottage"),
+        ("Acme Ltd, 12 Mile Road, Warren, MI 48092", {"line1": "12 Mile Road"}, "Ltd"),
+        ("12 Mile Road, Warren, MI 48092, Apt 4", {"line1": "12 Mile Road"}, "Apt 4"),
+        ("12 Mile Road, Warren, MI 48092-1234", {"line1": "12 Mile Road"}, "-1234"),
+        ("12 Mile Road, Warren, MI 48092, Canada", {"line1": "12 Mile Road"}, "Canada"),
+        ("12 Mile Road in Warren, MI, zip code 48092. Thanks!", {"line1": "12 Mile Road"}, None),
+        ("Apt 4, 12 Mile Road\nCity: Warren\nMI 48092", {"line1": "12 Mile Road", "line2": "Apt 4"}, None),
+    ],
+)
+async def test_an_address_is_confirmed_whole_or_not_at_all(support, written, address, lost):
+    account = support.dispatcher("address_change", f"We have moved to {written}", customer_id="C-48213")
+    await account.call("get_customer")
+    address |= {"city": "Warren", "region": "MI", "postal_code": "48092"}
+    result = await account.call("change_default_address", customer_id="C-48213", address=address)
+    assert f"leaves out {lost!r}" in result.text if lost else result.action.status == "awaiting_confirmation"
