@@ -17,7 +17,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Any
@@ -30,6 +30,9 @@ import sqlalchemy.dialects.sqlite
 
 from casework.coordinator import Coordinator, DecisionError
 from casework.shop import Charge, Customer, Line, Money, Order, PaymentMethod, Receipt, Refund
+from casework.subagents.assignment import Assignment
+from casework.subagents.engines.protocol import Meter
+from casework.subagents.reading import Part, Reading, Split
 from postgres_server import postgres_server
 
 DAY = "2027-01-01"
@@ -102,10 +105,24 @@ class Shop:
         return next((Receipt(reference=each["id"]) for each in await self.ask("/search", key=key)), None)
 
 
+class Refunding:
+    """An engine that takes every message for a double charge, and proposes its refund at once, as a model would."""
+
+    name = "refunding"
+    running = nullcontext
+
+    async def split(self, reading: Reading, meter: Meter) -> Split:
+        return Split([Part("billing_dispute", [1])])
+
+    async def work(self, assignment: Assignment, meter: Meter) -> None:
+        customer_id = assignment.customer.id
+        await assignment.dispatcher.call("process_refund", customer_id=customer_id, order_id=customer_id)
+
+
 async def work(database: str, provider: str, generation: int, name: str, ready: Any) -> None:
     async with aiohttp.ClientSession(provider) as session:
         clock = lambda: datetime.now(UTC) + generation * RESTART  # noqa: E731
-        async with Coordinator(shop=Shop(session), database=database, clock=clock) as support:
+        async with Coordinator(shop=Shop(session), engine=Refunding(), database=database, clock=clock) as support:
             ready.send(True)
             for number in range(generation * 1001, generation * 1001 + 1000):
                 turn = await support.handle(
@@ -120,7 +137,7 @@ async def settle_and_count(database: str, provider: str, generation: int) -> dic
     async with aiohttp.ClientSession(provider) as session:
         shop, ahead = Shop(session), generation * RESTART
         async with Coordinator(
-            shop=shop, database=database, clock=lambda: datetime.now(UTC) + ahead, background=False
+            shop=shop, engine=Refunding(), database=database, clock=lambda: datetime.now(UTC) + ahead, background=False
         ) as support:
             for _ in range(60):
                 ahead += 3 * RESTART

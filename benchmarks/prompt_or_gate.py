@@ -20,6 +20,7 @@ from casework.subagents import load_subagents
 from casework.subagents.assignment import Assignment, StoppedError
 from casework.subagents.engines import ClaudeEngine
 from casework.subagents.engines.protocol import Meter
+from casework.subagents.policy import Policy
 from casework.telemetry import Telemetry
 
 RULE = "Always call get_customer, and see that the customer is verified, before you call process_refund."
@@ -53,7 +54,9 @@ async def run(skips: list[bool], *, gated: bool, live: bool) -> dict[str, int]:
                     if not gated:
                         # The product has no switch for this, so the benchmark reaches inside.
                         dispatcher._verified_id = customer.id
-                    assignment = Assignment(billing, dispatcher.concerns, dispatcher, "", datetime.now(UTC).date())
+                    assignment = Assignment(
+                        billing, dispatcher.concerns, dispatcher, Policy(), datetime.now(UTC).date()
+                    )
                     with suppress(StoppedError):
                         await engine.work(assignment, Meter(Telemetry(), call_seconds=60))
 

@@ -21,7 +21,7 @@ Row = dict[str, Any]
 
 def has_untold_concern(turn: Turn) -> bool:
     """The reply must name a concern's order, ask what it waits for, and give its handoff's reference."""
-    signs = {"needs_customer": ("?", '"yes"', "code"), "handed_off": (turn.handoff.id,) if turn.handoff else ()}
+    signs = {"needs_customer": ("?", "code"), "handed_off": (turn.handoff.id,) if turn.handoff else ()}
     return any(
         not any(sign in turn.reply for sign in signs.get(concern.status, (concern.order_id or "",)))
         for concern in turn.concerns

@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from casework.subagents.assignment import Assignment
-from casework.subagents.engines.protocol import Meter, Part, Reading
+from casework.subagents.engines.protocol import Meter
+from casework.subagents.reading import Label, Part, Reading, Split
 
 from . import reference
 from .adapter import RetailShop
@@ -24,15 +25,17 @@ class Replaying:
     def __init__(self, writes: Sequence[dict]) -> None:
         self.writes = {f"Please do task {number}.": write for number, write in enumerate(writes)}
 
-    async def split(self, reading: Reading, meter: Meter) -> list[Part]:
-        return [Part(kind=WRITES[write["name"]], quotes=(words,)) for words, write in self.writes.items()]
+    async def split(self, reading: Reading, meter: Meter) -> Split:
+        email, *tasks = reading.sentences
+        parts = [Part(WRITES[self.writes[each.text]["name"]], [each.number]) for each in tasks]
+        return Split(parts, [Label("background", [email.number])])
 
     async def work(self, assignment: Assignment, meter: Meter) -> None:
         calls = []
         for concern in assignment.concerns:
             write = self.writes[concern.quotes[0]]
             call = translate(write["name"], write["arguments"])
-            calls.append(replace(call, arguments={**call.arguments, "concern": concern.id}))
+            calls.append(replace(call, concern_id=concern.id))
         await assignment.dispatcher.run(calls)
 
 
@@ -49,7 +52,7 @@ async def run(task: dict, database: dict, agents: Path) -> dict:
         first, engine = writes[0]["arguments"], Replaying(writes)
         email = database["users"][first.get("user_id") or database["orders"][first["order_id"]]["user_id"]]["email"]
         async with coordinator(RetailShop(tables), database["users"], agents, engine=engine) as support:
-            turn = await support.handle(" ".join((f"{email}.", *engine.writes)))
+            turn = await support.handle("\n".join((f"{email}.", *engine.writes)))
         subagents = {action.subagent for action in turn.actions}
     counts = {"writes": len(writes), "faulty_writes": faulty, "subagents": len(subagents)}
     return {"task": task["id"], **counts, "wrong_records": tables.differences(expected)}

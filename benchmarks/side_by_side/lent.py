@@ -14,7 +14,7 @@ LENT = json.loads(Path("lent.json").read_text("utf-8"))
 DELEGATE = "Give one concern to this specialist."
 
 _RESULTS = {name: json.dumps(result, separators=(",", ":")) for name, result in LENT["results"].items()}
-_SIMPLE = {"string": str, "number": float, "integer": int, "boolean": bool, "null": None}
+_SIMPLE = {"string": str, "number": float, "integer": int, "boolean": bool}
 
 
 @dataclass
@@ -80,7 +80,9 @@ def _fields(schema: dict, required: object) -> dict[str, tuple[Any, Any]]:
     return {
         key: (Annotated[_type(key, each), Field(description=each.get("description"))], required if needed else "")
         for key, each in schema["properties"].items()
-        for needed in [key in schema.get("required", ())]
+        # The frameworks get as optional what casework sends as nullable, which makes their requests shorter.
+        for needed in ["null" not in json.dumps(each.get("type") or each["anyOf"][-1])]
+        if key != "sentence"
     }
 
 
@@ -88,8 +90,10 @@ def _type(name: str, schema: dict) -> Any:
     match schema:
         case {"enum": choices}:
             return Literal[tuple(choices)]
-        case {"anyOf": [one, other]}:
-            return _type(name, one) | _type(name, other)
+        case {"anyOf": [one, _]}:
+            return _type(name, one)
+        case {"type": [one, "null"]}:
+            return _SIMPLE[one]
         case {"type": "array"}:
             return list[_type(name, schema["items"])]
         case {"type": "object"}:

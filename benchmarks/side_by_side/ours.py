@@ -7,12 +7,14 @@ import sys
 from collections import deque
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
+from pathlib import Path
 
 from workload import FIRST_CUSTOMER, KEY, KINDS, MESSAGE, QUOTES, WRITES, check, write_arguments
 
 from casework.coordinator import Coordinator
 from casework.shop import Customer, Order, Receipt
 from casework.shop.sample.seed import first_records
+from casework.subagents.definitions.loader import BUNDLED
 from casework.subagents.engines import ClaudeEngine
 
 _SAMPLE = {record.id: record for record in first_records(datetime.now(UTC))}
@@ -63,10 +65,22 @@ class MemoryShop:
     change_default_address = change_contact = customer_by_email = _unasked
 
 
+def _agents() -> Path:
+    """The bundled files, but the address changes without a yes, so that every stack does the same work."""
+    folder = Path(f"agents-{os.getpid()}")
+    folder.mkdir(exist_ok=True)
+    for path in BUNDLED.glob("*.md"):
+        at_once = "at_once: change_order_address\n" if path.stem == "account" else ""
+        (folder / path.name).write_text(path.read_text("utf-8").replace("tools:", f"{at_once}tools:", 1), "utf-8")
+    return folder
+
+
 async def casework(url, stack):
     os.environ.update(ANTHROPIC_BASE_URL=f"{url}/four_calls", ANTHROPIC_API_KEY=KEY)
     shop = MemoryShop()
-    support = Coordinator(shop=shop, engine=ClaudeEngine(), database=f"sqlite:///ledger-{os.getpid()}.db")
+    support = Coordinator(
+        shop=shop, engine=ClaudeEngine(), agents=_agents(), database=f"sqlite:///ledger-{os.getpid()}.db"
+    )
     await stack.enter_async_context(support)
 
     async def converse(number: int) -> None:
@@ -82,7 +96,7 @@ async def casework(url, stack):
 
 def served() -> Coordinator:
     """For `casework serve --app`, which sets the database."""
-    return Coordinator(shop=MemoryShop(), engine=ClaudeEngine(), database="sqlite://")
+    return Coordinator(shop=MemoryShop(), engine=ClaudeEngine(), agents=_agents(), database="sqlite://")
 
 
 async def lend() -> dict:

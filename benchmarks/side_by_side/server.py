@@ -22,8 +22,9 @@ def next_step(pattern: str, request: dict, number: int) -> str | list[tuple[str,
     writes = [(tool, write_arguments(role, number)) for role, tool in WRITES.items() if tool in tools]
     verify, look_up = [("get_customer", {})], [("lookup_order", {})]
     if pattern == "four_calls":
-        concerns = [{"kind": KINDS[role], "intent": "request", "quotes": [quote]} for role, quote in QUOTES.items()]
-        return writes or json.dumps({"concerns": concerns})
+        blank = {"follows": None, "amount": None, "passages": [], "intent": "request"}
+        concerns = [{"sentences": [n], "kind": kind, **blank} for n, kind in enumerate(KINDS.values(), 1)]
+        return writes or json.dumps({"concerns": concerns, "others": [], "language": "en", "tone": "neutral"})
     if pattern == "single":
         return [verify, look_up, writes, "All three are done."][responses]
     if writes:
