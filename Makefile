@@ -6,10 +6,10 @@ MEDUSA := examples/medusa
 
 .PHONY: demo test lint medusa medusa-demo
 
-demo: .venv/has-product
+demo: .venv/has-product .venv/encoder
 	@$(BIN)/casework demo
 
-test: .venv/has-test
+test: .venv/has-test .venv/encoder
 	$(BIN)/pytest -q --numprocesses auto --dist loadgroup
 
 # mypy and import-linter do not follow the editable install's mapping of folders, so they get links.
@@ -31,6 +31,11 @@ $(MEDUSA)/node_modules/.installed: export PATH := $(CURDIR)/$(MEDUSA)/.node/bin:
 $(MEDUSA)/node_modules/.installed: $(MEDUSA)/package.json
 	@$(PYTHON) $(MEDUSA)/medusa_server.py
 	cd $(MEDUSA) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
+	@touch $@
+
+# One try, so that a machine with no network waits only once. Without the encoder, the offline engine counts words.
+.venv/encoder: | .venv/has-product
+	-@$(BIN)/python -m casework.subagents.engines.offline
 	@touch $@
 
 $(BIN)/pip:

@@ -1,41 +1,46 @@
-"""The engine with no language model: phrase patterns, a small classifier and short playbooks, for English.
+"""The engine with no language model: a sentence encoder, a small classifier and short playbooks, for English.
 
-It acts only on clear cases, and otherwise asks or hands off.
+It only offers, so a misreading costs a question. When it is unsure, it gives its best guesses as choices.
 """
 
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+import os
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+
+from anyio import to_thread
 
 from ...assignment import Assignment
-from ..protocol import Meter, Part, Reading
-from . import account, billing, returns
+from ...reading import Reading, Split
+from ..protocol import Meter
+from . import encoder
 from .classifier import Classifier
-from .desk import Desk
+from .playbooks import work
 from .split import split
-
-_PLAYBOOKS = returns.PLAYBOOKS | billing.PLAYBOOKS | account.PLAYBOOKS
-_BUNDLED = Classifier({})
 
 
 class OfflineEngine:
     name = "offline"
 
-    def __init__(self, *, examples: Mapping[str, Sequence[str]] | None = None) -> None:
-        """`examples` are a shop's own phrases for each kind of concern, beside those in `examples.md`."""
-        self._classifier = Classifier(examples) if examples else _BUNDLED
+    def __init__(
+        self, *, examples: Mapping[str, Sequence[str]] | None = None, model: str | os.PathLike[str] | None = None
+    ) -> None:
+        """`examples` are a shop's own phrases for each kind of concern. `model` is the encoder's folder, or `none`."""
+        self._examples, self._model = examples or {}, model
+        self._classifier: Classifier | None = None
 
-    async def split(self, reading: Reading, meter: Meter) -> Sequence[Part]:
-        return split(reading, self._classifier)
+    async def split(self, reading: Reading, meter: Meter) -> Split:
+        async with self.running() as classifier:
+            with encoder.using(classifier.encoder):
+                return await to_thread.run_sync(split, reading, classifier)
 
     async def work(self, assignment: Assignment, meter: Meter) -> None:
-        if (customer := assignment.customer) is None:
-            return
-        for concern in assignment.unsettled():
-            desk = Desk(assignment, concern, customer)
-            if playbook := _PLAYBOOKS.get(concern.kind):
-                await playbook(desk)
-            else:
-                await desk.escalate("The offline engine has no playbook for this kind of concern.")
+        async with self.running() as classifier:
+            with encoder.using(classifier.encoder):
+                await work(assignment)
 
-    def running(self) -> nullcontext[None]:
-        return nullcontext()
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[Classifier]:
+        """An engine that only stands by for another is never opened, and loads when it is first needed."""
+        if self._classifier is None:
+            self._classifier = await to_thread.run_sync(lambda: Classifier(encoder.load(self._model), self._examples))
+        yield self._classifier

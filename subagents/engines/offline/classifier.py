@@ -1,108 +1,127 @@
-"""Guesses what a clause is about: each word, and each pair of words, votes for the kinds whose examples have it."""
+"""Says what a stretch of text is, and where a sentence may turn to something else.
 
-import itertools
-import math
+Each is a linear model. `benchmarks/train_classifier.py` fits their weights to the files in `messages/`.
+"""
+
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property, lru_cache
-from importlib.resources import files
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
-from .spelling import Speller, plain
+import numpy as np
 
-BACKGROUND = "background"
+from .encoder import Encoder, Vector, buckets, word_counts
 
-# How much these count, beside a telling word that the examples agree on.
-_UNKNOWN_WORD = 0.6
-_PAIR = 0.6
-_COMMON_WORD = 0.35
-_SKIPPED = frozenset("a an the please just really also and but so hi hello hey".split())
-# The ways into a request, which say nothing of its kind.
-_FRAME = re.compile(
-    r"\b(?:(?:i )?(?:do not|want to|would like to|need to) know(?= how| what| if| where)|what (?:do )?i (?:have|need) to do to|"
-    r"what to do to|(?:i )?(?:was|am) (?:wondering|hoping)(?: if)?|(?:can|could|would) you(?: help me| tell me)?(?= (?!do\b)\w)|"
-    r"(?:i )?(?:need|want) (?:help|assistance)(?= \w)|my name is (?!misspel|spel|wrong|incorrect|not )\w+|(?:mrs?|ms)\.? \w+)\b"
-)
-_COMMON = frozenset(
-    """i my me we our you your it its this that these those they them there is am are was were be been being have has had do
-    does did can could would will to of in on at for from with as by about some any if or 0 want like not what how why who
-    help know possible try trying think thought get understand sure""".split()
-)
+WEIGHTS = Path(__file__).with_name("weights.npz")
+FAULTS = ("", "faulty", "wrong_item")
+CUT_BUCKETS = 32768
+
+Weights = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True, slots=True)
+class Guess:
+    chances: Mapping[str, float]
+    """For each label, the likeliest first. A label is a kind, and perhaps a dot and a topic."""
+    kinds: Mapping[str, float]
+    """The same, added up for each kind."""
+    fault: str
+
+    @property
+    def kind(self) -> str:
+        return next(iter(self.kinds))
+
+    def chance(self, *kinds: str) -> float:
+        return sum(self.kinds.get(kind, 0) for kind in kinds)
+
+    def label(self, kind: str) -> str:
+        return next(label for label in self.chances if label.partition(".")[0] == kind)
 
 
 class Classifier:
-    """It reads the examples when it is first asked."""
+    def __init__(
+        self, encoder: Encoder, examples: Mapping[str, Sequence[str]], weights: Weights | None = None
+    ) -> None:
+        self.encoder, weights = encoder, weights or stored_weights()
+        prefix = "model" if encoder.has_model else "words"
+        self._names = [str(name) for name in weights["names"]]
+        self._labels, self._faults = (weights[f"{prefix}_{head}"].astype(np.float32) for head in ("labels", "faults"))
+        self._cuts = weights["cuts"].astype(np.float32)
+        self.bundled = {name.partition(".")[0] for name in self._names}
+        self._example_labels = [label for label, texts in examples.items() for _ in texts]
+        self._examples = np.array([encoder.encode(text) for texts in examples.values() for text in texts])
 
-    def __init__(self, more: Mapping[str, Sequence[str]]) -> None:
-        self._more = more
+    def guess(self, text: str, kinds: Mapping[str, str]) -> Guess:
+        vector = features(text, self.encoder)
+        present = vector.nonzero()[0]
+        labels, faults = (np.einsum("f,fl->l", vector[present], head[present]) for head in (self._labels, self._faults))
+        chances = dict(zip(self._names, softmax(labels).tolist(), strict=True))
+        for label, share in (self._described(text, kinds), self._shown(text)):
+            if share:
+                chances = {name: chance * (1 - share) for name, chance in chances.items()}
+                chances[label] = chances.get(label, 0) + share
+        totals: dict[str, float] = {}
+        for label, chance in chances.items():
+            kind = label.partition(".")[0]
+            totals[kind] = totals.get(kind, 0) + chance
+        return Guess(_ranked(chances), _ranked(totals), FAULTS[faults.argmax()])
 
-    def guess(self, words: str, among: Collection[str] = ()) -> tuple[str, float]:
-        """The likeliest kind of this plain text, and how like that kind it is, from 0 to about 1."""
-        return self._index.guess(words, among)
+    def _shown(self, text: str) -> tuple[str, float]:
+        """The label of the host's nearest example, and how much of the say that it gets."""
+        if not self._example_labels:
+            return "", 0
+        cosines = np.einsum("ed,d->e", self._examples, self.encoder.encode(text))
+        return self._example_labels[cosines.argmax()], self._share(cosines.max(), (0.45, 0.8), (0.3, 0.65))
 
-    @cached_property
-    def _index(self) -> "_Index":
-        sections = files(__package__).joinpath("examples.md").read_text("utf-8").split("\n## ")[1:]
-        bundled = {section.split()[0]: re.findall(r"(?m)^- (.+)", section) for section in sections}
-        synonyms = {word: line.split()[0] for line in bundled.pop("synonyms") for word in line.split()}
-        phrases = itertools.chain(bundled.items(), self._more.items())
-        return _Index([(kind, plain(phrase)) for kind, each in phrases for phrase in each], synonyms)
+    def _described(self, text: str, kinds: Mapping[str, str]) -> tuple[str, float]:
+        """The same for a kind of the host's own, if no other kind's name and description are nearer."""
+        if self.bundled.issuperset(kinds):
+            return "", 0
+        descriptions = [f"{kind.replace('_', ' ')}: {description}" for kind, description in kinds.items()]
+        cosines = self.encoder.similarity([text], descriptions)[0]
+        kind = list(kinds)[cosines.argmax()]
+        return kind, 0 if kind in self.bundled else self._share(cosines.max(), (0.2, 0.45), (0.12, 0.32))
 
+    def _share(self, cosine: float, with_model: tuple[float, float], without: tuple[float, float]) -> float:
+        return float(np.interp(cosine, with_model if self.encoder.has_model else without, (0, 0.98)))
 
-class _Index:
-    def __init__(self, examples: Sequence[tuple[str, str]], synonyms: Mapping[str, str]) -> None:
-        self._synonyms = {f"{word}s": first for word, first in synonyms.items() if len(word) > 2} | dict(synonyms)
-        self._known = dict.fromkeys(word for _, text in examples for word in _words(text)) | self._synonyms
-        self._known |= dict.fromkeys(sorted(_COMMON))
-        self._speller = Speller(word for word in self._known if len(word) > 3)
-        sizes = Counter(kind for kind, _ in examples)
-        seen: dict[str, Counter[str]] = defaultdict(Counter)
-        for kind, text in examples:
-            for feature in self._features(_words(text)):
-                seen[feature][kind] += 1
-        self._weights = {feature: _weight(feature, counts) for feature, counts in seen.items()}
-        self._votes = {feature: _shares(counts, sizes) for feature, counts in seen.items()}
-
-    def guess(self, text: str, among: Collection[str]) -> tuple[str, float]:
-        words = [word if word in self._known or len(word) < 5 else self._speller.correct(word) for word in _words(text)]
-        weights = {each: self._weights.get(each, 0 if " " in each else _UNKNOWN_WORD) for each in self._features(words)}
-        if _COMMON.issuperset(self._synonyms.get(word, word) for word in words):
-            return BACKGROUND, 1
-        # Between an average and a sum, so that more evidence counts for more, but length alone does not.
-        scale = math.sqrt(2 * sum(weights.values()) * math.hypot(*weights.values())) + 0.3
-        scores: dict[str, float] = defaultdict(float)
-        for feature, weight in weights.items():
-            for kind, share in self._votes.get(feature, {}).items():
-                if not among or kind in among:
-                    scores[kind] += share * weight / scale
-        return max(scores.items(), key=lambda each: each[1], default=(BACKGROUND, 0))
-
-    def _features(self, words: Sequence[str]) -> list[str]:
-        """Words, stems, pairs of neighbours, and pairs of telling words in either order."""
-        words = ["0" if word.isdigit() else self._synonyms.get(word, word) for word in words]
-        telling = [f"{_stem(word)}-" for word in words if word not in _COMMON]
-        near = (sorted((word, other)) for at, word in enumerate(telling) for other in telling[at + 1 : at + 3])
-        pairs = (*itertools.pairwise(map(_stem, words)), *near)
-        return list(dict.fromkeys((*words, *telling, *map(" ".join, pairs))))
+    def cuts(self, text: str) -> dict[int, float]:
+        """For the start of each word but the first, the log odds that a new stretch begins there."""
+        return {at: float(self._cuts[found].sum()) for at, found in cut_features(text).items()}
 
 
-def _words(text: str) -> list[str]:
-    return [word for word in re.findall(r"[a-z]+|\d+", _FRAME.sub("", text)) if word not in _SKIPPED]
+def features(text: str, encoder: Encoder) -> Vector:
+    meaning = [encoder.encode(text)] if encoder.has_model else []
+    return np.concatenate([*meaning, 2 * word_counts(text), np.ones(1, np.float32)])
 
 
-@lru_cache(maxsize=8192)
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(?:ing|ed|es|s|e|ly)$", "", word)[:6]
+def cut_features(text: str) -> dict[int, list[int]]:
+    """The words on either side of each gap, and the punctuation in it."""
+    found = list(re.finditer(r"\S+", text))
+    words = ["^", "^", *(re.sub(r"\d+", "0", re.sub(r"\W", "", each[0].casefold())) for each in found), ".", "."]
+    gaps = {}
+    for at in range(1, len(found)):
+        a, b, c, d, e = words[at : at + 5]
+        mark, capital = re.sub(r"\w", "", found[at - 1][0][-1]), found[at][0].istitle()
+        near = ["", f"a {a}", f"b {b}", f"c {c}", f"d {d}", f"e {e}", f"ab {a} {b}", f"bc {b} {c}", f"cd {c} {d}"]
+        near += [f"cde {c} {d} {e}", f"mark {mark} {capital}", f"mark {mark} {c}", f"{b} mark {mark}"]
+        near += [f"from {min(at, 4)}", f"to {min(len(found) - at, 4)}"]
+        gaps[found[at].start()] = buckets(near, CUT_BUCKETS)
+    return gaps
 
 
-def _weight(feature: str, counts: Counter[str]) -> float:
-    """A feature says more, the more its examples agree on a kind."""
-    agreement = math.hypot(*counts.values()) / (counts.total() + 1)
-    return agreement * (_PAIR if " " in feature else 1) * (_COMMON_WORD if _COMMON.issuperset(feature.split()) else 1)
+def softmax(scores: Vector) -> Vector:
+    powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    shares: Vector = powers / powers.sum(axis=-1, keepdims=True)
+    return shares
 
 
-def _shares(counts: Counter[str], sizes: Counter[str]) -> dict[str, float]:
-    """A kind with few examples gets a little more for each, and a rare feature keeps part of its vote back."""
-    evened = {kind: count * (50 / sizes[kind]) ** 0.25 for kind, count in counts.items()}
-    total = sum(evened.values()) + 0.5
-    return {kind: count / total for kind, count in evened.items()}
+def _ranked(chances: Mapping[str, float]) -> dict[str, float]:
+    return dict(sorted(chances.items(), key=lambda each: -each[1]))
+
+
+@cache
+def stored_weights() -> Weights:
+    with np.load(WEIGHTS) as stored:
+        return dict(stored)

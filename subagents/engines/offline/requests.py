@@ -1,0 +1,142 @@
+"""Finds what a message asks for, and gives each request the words around it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .classifier import FAULTS, Classifier, Guess
+from .stretches import Stretch
+
+POLITE = ("courtesy", "signature", "automatic")
+ASIDES = (*POLITE, "background", "answer", "second_thoughts", "unclear", "withdraw", "news", "new_code")
+"""The labels that ask for nothing new."""
+
+# Chances, chosen by cross-validation. A guess that is acted on is only an offer, so the bar for the first is low.
+CLEAR = 0.7
+_LIKELY = 0.25
+_LIKELY_FOR_A_PERSON = 0.45
+_ASKS_SOMETHING = 0.9
+_SECOND = 0.5
+_NOTHING = 0.75
+
+# "It came broken" and "I want my money back" are mostly said in support of another request.
+_FAULT_SUPPORTS = ("return", "exchange", "billing_dispute", "refund_status")
+_REFUND_SUPPORTS = ("return", "order_cancel", "billing_dispute", "refund_status", "faulty", "wrong_item")
+
+
+@dataclass(slots=True, eq=False)
+class Request:
+    label: str
+    """Empty if it is unclear."""
+    guess: Guess
+    stretches: list[Stretch]
+    """Those that ask for it."""
+    details: list[Stretch] = field(default_factory=list)
+
+    @property
+    def kind(self) -> str:
+        return self.label.partition(".")[0]
+
+    @property
+    def text(self) -> str:
+        return " ".join(each.text for each in self.stretches)
+
+    @property
+    def start(self) -> int:
+        return min(each.start for each in self.stretches)
+
+
+def wanted(guess: Guess) -> list[str]:
+    """The kinds of request, the likeliest first."""
+    return [kind for kind in guess.kinds if kind not in ASIDES]
+
+
+def clear_requests(stretches: Sequence[Stretch]) -> list[Request]:
+    return [_request(each) for each in stretches if each.guess.chance(wanted(each.guess)[0]) >= CLEAR]
+
+
+def find_requests(stretches: Sequence[Stretch], whole: Guess) -> list[Request]:
+    """One stretch often says too little, so the message as a whole has a say in what is chiefly wanted."""
+
+    def support(stretch: Stretch, kind: str) -> float:
+        return (stretch.guess.chance(kind) + whole.chance(kind)) / 2
+
+    chief, kind = max(((x, kind) for x in stretches for kind in wanted(whole)), key=lambda pair: support(*pair))
+    found = [x for x in stretches if x.guess.chance(wanted(x.guess)[0]) >= (CLEAR if x.guess.kind == "other" else _SECOND)]
+    requests = [_request(each) for each in found]
+    if chief not in found and support(chief, kind) >= (_LIKELY_FOR_A_PERSON if kind in ("other", "human") else _LIKELY):
+        requests.append(Request(whole.label(kind), whole, [chief]))
+        found.append(chief)
+    if not requests:
+        asks_nothing = (whole.chance(*ASIDES) + chief.guess.chance(*ASIDES)) / 2 >= _NOTHING
+        is_vague = any(each.guess.kind in ("unclear", "answer") for each in stretches)
+        return [] if asks_nothing and not is_vague else [Request("", whole, [chief])]
+    kinds = {each.kind for each in requests}
+    for each in stretches:
+        if each not in found and each.guess.chance(*wanted(each.guess)) >= _ASKS_SOMETHING:
+            if kinds.isdisjoint(wanted(each.guess)[:3]):
+                requests.append(Request("", each.guess, [each]))
+    return sorted(requests, key=lambda each: each.start)
+
+
+def _request(stretch: Stretch) -> Request:
+    return Request(stretch.guess.label(wanted(stretch.guess)[0]), stretch.guess, [stretch])
+
+
+def joined(requests: Sequence[Request]) -> list[Request]:
+    """Those that are about the same thing become one."""
+    kept: list[Request] = []
+    for request in sorted(requests, key=_rank):
+        hosts = [each for each in kept if _belongs(request, each) and not name_other_orders(request.text, each.text)]
+        if not hosts:
+            kept.append(request)
+            continue
+        host = min(hosts, key=lambda each: abs(each.start - request.start))
+        host.stretches += request.stretches
+        if {host.label, request.label} == {"address_change", "address_change.order"}:
+            if min(each.guess.chances[each.label] for each in (host, request)) >= CLEAR:
+                host.label = "address_change.both"
+    return sorted(kept, key=lambda each: each.start)
+
+
+def _rank(request: Request) -> tuple[int, float]:
+    """The first of a group gives it its label."""
+    is_refund, is_fault = request.label == "billing_dispute.refund", request.label in FAULTS
+    if is_refund:
+        return 1 if re.search(r"\d", request.text) else 3, 0
+    return 2 if is_fault or request.label.endswith(".question") else 0, -request.guess.chances.get(request.label, 0)
+
+
+def _belongs(request: Request, host: Request) -> bool:
+    if request.label in FAULTS[1:]:
+        return host.kind in (*_FAULT_SUPPORTS, *FAULTS[1:])
+    if request.label == "billing_dispute.refund":
+        has_own_figure = set(re.findall(r"\d+", request.text)) - set(re.findall(r"\d+", host.text))
+        return host.kind == request.kind or (host.kind in _REFUND_SUPPORTS and not has_own_figure)
+    if request.kind == host.kind == "policy":
+        return request.label == host.label
+    return request.kind == host.kind
+
+
+def name_other_orders(text: str, other: str) -> bool:
+    mine, theirs = (set(re.findall(r"(?<![\d$€£.,])\d{4,}(?![.,]?\d)", each)) for each in (text, other))
+    return bool(mine and theirs and mine.isdisjoint(theirs))
+
+
+def add_details(requests: Sequence[Request], rest: Sequence[Stretch], classifier: Classifier) -> None:
+    """Each goes to the request before it or the one after it. A sign-off, and what stands below that, go to neither."""
+    leads = sorted(((x, request) for request in requests for x in request.stretches), key=lambda pair: pair[0].start)
+    last_courtesy = -1
+    for stretch in rest:
+        before = [pair for pair in leads if pair[0].start < stretch.start][-1:]
+        after = [pair for pair in leads if pair[0].start > stretch.start][:1]
+        beside = [pair for pair in before + after if pair[0].sentence is stretch.sentence]
+        if stretch.guess.chance("courtesy") >= CLEAR:
+            last_courtesy = stretch.start
+            continue
+        is_bare = stretch.guess.kind in ("signature", "answer")
+        if is_bare and before and last_courtesy > before[0][0].start:
+            continue
+        if near := beside or (before if is_bare else []) or before + after:
+            cosines = classifier.encoder.similarity([stretch.text], [lead.text for lead, _ in near])[0]
+            near[cosines.argmax()][1].details.append(stretch)
