@@ -40,6 +40,12 @@ def countries_of(address: Address) -> Countries:
     return Countries(frozenset(possible), frozenset(likely))
 
 
+def is_region(name: str, postal_code: str) -> bool:
+    """Whether it is a state or a province of some country that has such postal codes."""
+    region, code = _plain(name), postal_code.upper()
+    return any(region in rules.regions and rules.postal_code.fullmatch(code) for rules in _rules().values())
+
+
 @dataclass(frozen=True, slots=True)
 class _Rules:
     postal_code: re.Pattern[str]

@@ -184,6 +184,8 @@ status.expected: The delivery date for the {items} is {expected_on}.
 status.address: The delivery address for order {order} is {address}.
 status.address_on_file: The address on your account is {address}.
 status.email_on_file: The e-mail address on your account is {email}.
+status.phone_on_file: The phone number on your account is {phone}.
+status.no_phone: There's no phone number on your account.
 status.paid_with: Order {order} was paid with your {method}.
 status.sending_back: "For the {items} from order {order}, reference {reference}: {instructions}"
 status.no_match: I couldn't match that to an item in your recent orders, so here is what I can see.
@@ -207,6 +209,7 @@ refund.due: The refund for the {items} from order {order} hasn't been paid yet.
 refund.ask_for_it: Let me know if you'd like the refund for order {order} paid now.
 refund.same_way: I can only send the refund back the way you paid.
 refund.no_return: I can't see a return on your recent orders.
+refund.none_at_all: I can't see a refund on any of your recent orders.
 refund.none: I can't see a refund on order {order}.
 charges.one: I can see one charge of {amount} for order {order}.
 charges.several: I can see {count} charges for order {order}, {amount} in all, against an order total of {total}.
@@ -231,6 +234,7 @@ ask.recent_orders: Your recent orders are {choices}.
 ask.order_number: Could you give me the order number?
 ask.item: "Which item from order {order} do you mean: {choices}?"
 ask.send_back: Would you like to send the {items} back for a refund?
+ask.cancel: Would you like to cancel order {order} for a refund?
 ask.variant: "Which {item} would you like instead: {choices}?"
 ask.method: "Which saved payment method should order {order} use: {choices}?"
 ask.address: What's the full new address, with street, city and postal code?
@@ -288,6 +292,7 @@ code.unavailable: I can't send a code just now. I can try again in a few minutes
 handoff.concern: 'This part needs a colleague: "{quote}".'
 handoff.alone: That needs a closer look than I can give it here.
 handoff.order_change: Adding or removing items, or changing how an order ships, is done by our team.
+handoff.invoice: I can only send an invoice as it is, to the e-mail address on your account.
 handoff.charge: I'm sorry about that charge. It needs a colleague to look into it.
 handoff.shop_down: I'm sorry, I can't reach our records just now, so I haven't been able to deal with that.
 handoff.made: I've passed this to a colleague with all the details, so you won't need to repeat yourself. They'll get back to you. Your reference is {reference}.

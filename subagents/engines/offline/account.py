@@ -1,119 +1,137 @@
-"""The playbooks for the account subagent's concerns. They propose; the gates decide."""
+"""The playbooks for the account subagent's concerns."""
 
 import re
 
 from ... import answers
+from ...questions import Question
 from ...result import Notice
-from ...tools.account import EMAIL, PHONE
-from . import cues
-from .desk import Desk, Playbook, is_pending
-from .details import addresses, is_doubtful
-from .said import named_lines
-from .targets import orders_meant
+from ...tools.account import EMAIL, PHONE, NewAddress
+from .addresses import read_addresses
+from .desk import Desk
+from .matching import named_lines, without_ruled_out
+from .numbers import real_numbers
+from .targets import is_pending, lines_of, orders_meant
 
-_FOR_AN_ORDER = re.compile(
-    r"\b(?:order|package|parcel|shipment|next delivery|redirect|(?:send|ship|deliver) (?:it|them|(?:my|the) (?!future|mail|orders))|"
-    r"(?<!orders should )(?<!orders )(?:go|goes|sent|shipped|delivered) to|address (?:for|of|on) (?:my|the) (?!account|profile|future))\b"
-)
+_ASK_ADDRESS = Question(Notice("ask.address"))
+_FIELDS = {"email": r"e-?mail", "phone": r"(?:tele)?phone|mobile|cell|number", "name": r"(?:sur)?name"}
 _NOT_THE_NEW_DETAIL = re.compile(
-    rf"(?i)\b(?:id|order|account|old(?: phone| email| one)?|from|not|instead of)(?: number)?(?: is| was)?[ :#]*"
-    rf"(?:{EMAIL.pattern}|{PHONE.pattern})"
+    rf"(?i)\b(?:id|order|old(?: \w+)?|from|not|instead of)(?: number)?(?: is| was)?[ :#]*(?:{EMAIL.pattern}|{PHONE.pattern})"
 )
-_ACCOUNT = r"(?:default|account|future|profile|on file|from now on)"
-_LEFT_ALONE = re.compile(
-    rf"(?i)\b(?:not(?: for| on| as)?|keep|leave)(?: my| the)?(?: address| one)?(?: on my)? {_ACCOUNT}"
-    r"|\b(?:keep|leave) (?:my|the) \w+(?: order)?(?= as i| alone| where)"
-)
-_ASKS_WHAT_IS_ON_FILE = re.compile(r"\b(?:what|which) (?:\w+ )?address (?:do you have|have you got|is on)\b")
-_ASKS_WHICH_EMAIL = re.compile(r"\b(?:what|which) email(?: address)? (?:do you have|have you got|is on)\b")
-_CONTACT_FIELDS = {"email": r"email", "phone": r"phone|mobile|cell", "name": r"\b(?:sur)?name\b"}
+_FULL_NAME = r"[^\W\d_a-z][\w'-]+(?: (?:[a-z]{2,3} ){0,2}[^\W\d_a-z][\w'-]+){1,3}"
 
 
 async def _address(desk: Desk) -> None:
-    if re.search(r"\bbilling address|\b(?:remove|delete)\b", desk.words):
-        await desk.escalate("Only a delivery address can be set automatically.", "Make the change by hand.")
+    names_an_order = any(_names_an_order(desk, text) for text in desk.texts)
+    address = _new_address(desk)
+    if desk.topic == "question" and not address:
+        await _tell_address(desk, of_an_order=names_an_order or desk.says("orders?|parcel|package"))
         return
-    if desk.customer.address and len(desk.concern.quotes) == 1 and _ASKS_WHAT_IS_ON_FILE.search(desk.words):
-        desk.tell([Notice("status.address_on_file", {"address": str(desk.customer.address)})])
+    if desk.says("billing address") and not desk.says("shipping|delivery"):
+        await desk.escalate("Only a delivery address can be set automatically.", "Change the billing address by hand.")
         return
-    pending = [order for order in desk.assignment.orders.values() if is_pending(order)]
-    # The first message says what to change. Follow-ups give the address, or pick an order.
-    request = _LEFT_ALONE.sub("", desk.said.spelled(" ".join(desk.said.opening_quotes)))
-    words, numbered = cues.plain(request), bool(desk.said.order_numbers(request))
-    named = any(named_lines(order, request) for order in desk.assignment.orders.values())
-    for_order = bool(numbered or named or _FOR_AN_ORDER.search(words))
-    if re.search(r"\bnext\b", words) and not numbered and not pending:
-        for_order = False
-    for_account = not for_order or re.search(rf"\b{_ACCOUNT}\b", words)
-    maybe_account = re.search(r"(?:update|change) my address\b(?! (?:on|for|of))|\bmoved\b", words)
+    # "My next order" is one that they have yet to place, if none is waiting.
+    has_open_order = any(order.status in ("pending", "processing", "shipped") for order in desk.orders)
+    for_order = names_an_order or (desk.topic in ("order", "both") and has_open_order)
+    if for_order:
+        await _redirect(desk, address)
+    if not for_order or desk.topic == "both" or (desk.topic == "account" and desk.says("default|account|future")):
+        await _offer_address(desk, "change_default_address", address, customer_id=desk.customer.id)
 
-    # An address may come in pieces: the street first, and the postal code once it is asked for.
-    texts = (*reversed(desk.concern.quotes), ", ".join(desk.concern.quotes[-2:]) if desk.concern.asked else "")
-    written = next(filter(None, map(addresses, texts)), [])
-    typed, doubtful = (
-        [each.model_dump() for each in written],
-        desk.unsure or any(is_doubtful(each, desk.concern.messages[-1]) for each in written),
-    )
-    desk.unsure = doubtful
+
+def _names_an_order(desk: Desk, text: str) -> bool:
+    rest = without_ruled_out(read_addresses(text)[1])
+    return bool(real_numbers(rest, desk.orders) or named_lines(rest, lines_of(desk.orders)))
+
+
+async def _redirect(desk: Desk, address: NewAddress | None) -> None:
+    # A street can be named like an item, and a postal code that comes by itself looks like an order number.
+    numbers = [address.postal_code] if address else []
+    desk.texts = [re.sub("|".join(numbers) or "$", "", read_addresses(text)[1]) for text in desk.texts]
     on_file = desk.customer.address
-    differs = on_file and any(order.address != on_file for order in pending)
-    if on_file and differs and not typed and not for_account and re.search(r"my (?:new|default|home) address", words):
-        typed = [on_file.model_dump()]
-    if not typed and desk.concern.asked and re.search(r"(?s)\d.*[,\n].*\d{4}", desk.concern.quotes[-1]):
+    for order in await orders_meant(desk, is_pending):
+        if not address and not is_pending(order):
+            desk.tell([Notice(f"denied.order_{order.status}", {"order": order.name})], order)
+        elif not address and on_file and on_file != order.address and not desk.is_follow_up:
+            await desk.offer("change_order_address", order_id=order.id, address=on_file.model_dump())
+        else:
+            await _offer_address(desk, "change_order_address", address, order_id=order.id)
+
+
+async def _offer_address(desk: Desk, tool: str, address: NewAddress | None, **target: str) -> None:
+    result = await desk.offer(tool, address=address.model_dump(), **target) if address else None
+    if result and result.verdict.cause != "not_their_words":
+        return
+    if desk.is_follow_up and sum(bool(re.search(r"\d.*\d{4}", text, re.DOTALL)) for text in desk.texts[:2]) == 2:
         await desk.escalate("The new address is in a form that cannot be read automatically.", "Set it by hand.")
+    else:
+        desk.ask(_ASK_ADDRESS, desk.assignment.orders.get(target.get("order_id", "")))
+
+
+def _new_address(desk: Desk) -> NewAddress | None:
+    """It may come in pieces: the street first, and the postal code or the flat once we have asked."""
+    pieces = [re.sub(r"(?i)^(?:it'?s|it is) |[.!]$", "", text.strip()) for text in desk.texts]
+    for count in range(1, len(pieces) + 1):
+        written, rest = read_addresses("\n".join(reversed(pieces[:count])))
+        new = list(dict.fromkeys(each.address for each in written if not each.is_old))
+        if len(new) > 1:
+            new = [each for each in new if not each.is_same_as(desk.customer.address)]
+        # A later figure that is not in it, such as another house number, corrects it.
+        figures = set(re.findall(r"\d+", pieces[0])) & set(re.findall(r"\d+", rest))
+        if written:
+            is_corrected = count > 1 and figures and not real_numbers(pieces[0], desk.orders)
+            return new[0] if len(new) == 1 and not is_corrected else None
+    return None
+
+
+async def _tell_address(desk: Desk, *, of_an_order: bool) -> None:
+    if not of_an_order and (on_file := answers.address_on_file(desk.customer)):
+        desk.tell(on_file)
         return
-    if len(typed) != 1:
-        desk.ask("ask.address")
-        return
-    desk.postal_code = typed[0]["postal_code"]
-    for order in await orders_meant(desk, is_pending) if for_order else []:
-        # "My order" may be the one that has left already.
-        on_its_way = any(each.status in ("processing", "shipped") for each in desk.assignment.orders.values())
-        desk.unsure |= desk.guessed and on_its_way and not re.search(r"\b(?:next|pending|upcoming)\b", words)
-        await desk.propose("change_order_address", order_id=order.id, address=typed[0])
-    if for_account or maybe_account:
-        desk.unsure = doubtful or not for_account
-        await desk.propose("change_default_address", address=typed[0])
+    for order in await orders_meant(desk, lambda order: order.status not in ("delivered", "cancelled"), several=True):
+        desk.tell(answers.order_address(order) or answers.order_status(order), order)
 
 
 async def _contact(desk: Desk) -> None:
-    if len(desk.concern.quotes) == 1 and _ASKS_WHICH_EMAIL.search(desk.words):
-        desk.tell([Notice("status.email_on_file", {"email": desk.customer.email})])
-        return
-    text, changes = _NOT_THE_NEW_DETAIL.sub("", "\n".join(desk.concern.quotes)), {}
-    if emails := [each for each in EMAIL.findall(text) if each.lower() != desk.customer.email.lower()]:
-        changes["email"] = emails[-1]
-    if re.search(r"phone|mobile|cell|number", desk.words) and (phones := PHONE.findall(EMAIL.sub("", text))):
-        changes["phone"] = phones[-1]
-    if name := re.search(r"(?i:\bmy name\b.{0,30}?\b(?:to|should be|is now)) ((?:[A-Z][\w'-]+ ?){2,4})", text):
-        changes["name"] = name[1].strip()
-    elif (
-        desk.concern.asked
-        and re.search(r"\bname\b", desk.words)
-        and re.fullmatch(r"(?:[A-Z][\w'-]+ ?){2,4}", desk.concern.quotes[-1])
-    ):
-        changes["name"], desk.unsure = desk.concern.quotes[-1].strip(), True
+    about = [field for field, words in _FIELDS.items() if desk.says(words)]
+    changes = {}
+    for text in reversed(desk.texts):
+        changes |= _new_details(desk, _NOT_THE_NEW_DETAIL.sub("", text), about)
     for field, value in changes.items():
-        await desk.propose("change_contact", field=field, value=value)
-    about = [field for field, cue in _CONTACT_FIELDS.items() if re.search(cue, desk.words)]
-    if not changes and about == ["name"] and desk.concern.asked:
-        await desk.escalate("The customer wants their name corrected.", "Confirm the spelling and correct it.")
-    elif not changes:
-        about = [field for field in about if field != "name"] or about
-        desk.ask(f"ask.contact.{about[0]}" if len(about) == 1 else "ask.contact")
+        await desk.offer("change_contact", customer_id=desk.customer.id, field=field, value=value)
+    if changes:
+        return
+    if desk.topic == "question":
+        phone = [
+            Notice("status.phone_on_file", {"phone": desk.customer.phone})
+            if desk.customer.phone
+            else Notice("status.no_phone")
+        ]
+        desk.tell(
+            (phone if "phone" in about else []) + (answers.email_on_file(desk.customer) if about != ["phone"] else [])
+        )
+    else:
+        desk.ask(Question(Notice(f"ask.contact.{about[0]}" if len(about) == 1 else "ask.contact")))
+
+
+def _new_details(desk: Desk, text: str, about: list[str]) -> dict[str, str]:
+    emails = [each for each in EMAIL.findall(text) if each.lower() != desk.customer.email.lower()]
+    phones = PHONE.findall(EMAIL.sub("", text)) if "phone" in about or not about else []
+    names = re.findall(rf"(?i:\b(?:to|be|now|it's|is|as)) ({_FULL_NAME})", text) if "name" in about else []
+    if (
+        about == ["name"]
+        and desk.is_follow_up
+        and re.fullmatch(r"[^\W\d]+(?:[ '-][^\W\d]+){1,3}\.?", text)
+        and "name" not in text
+    ):
+        names = names or [text.rstrip(".")]
+    return {field: found[-1] for field, found in (("email", emails), ("phone", phones), ("name", names)) if found}
 
 
 async def _loyalty(desk: Desk) -> None:
-    about_points = re.search(r"\b(?:po\w+ts?|balance|rewards?|loyalty)\b", desk.words)
-    if balance := answers.loyalty(desk.customer) if about_points else []:
+    if balance := answers.loyalty(desk.customer):
         desk.tell(balance)
-    beyond = r"\b(?:redeem|use|spend|missing|wrong|add|transfer|cancel|join|upgrade|not|why|member\w*)\b"
-    if not balance or re.search(beyond, desk.words):
+    if not balance or desk.topic == "other":
         await desk.escalate("Only the points balance can be looked up automatically.")
 
 
-PLAYBOOKS: dict[str, Playbook] = {
-    "address_change": _address,
-    "contact_change": _contact,
-    "loyalty": _loyalty,
-}
+PLAYBOOKS = {"address_change": _address, "contact_change": _contact, "loyalty": _loyalty}

@@ -1,49 +1,26 @@
-"""The playbooks for the billing subagent's concerns. They propose; the gates decide."""
+"""The playbooks for the billing subagent's concerns."""
 
 import re
-from collections.abc import Sequence
-from datetime import date, timedelta
+from collections import Counter
+from datetime import timedelta
+from decimal import Decimal
 
-from ....gates.records import ORDERS_AT_ONCE
-from ....shop import Line, Order
+from ....shop import Line, Order, PaymentMethod
 from ....shop.dates import read_date
 from ....shop.pricing import Prices
-from ....shop.units import Unit, name_items
+from ....shop.units import Unit, name_items, name_units
 from ... import answers
-from ...result import Notice
+from ...questions import Question, which_method
+from ...result import Notice, Option
 from ...tools.claims import Claim, Claims
-from . import cues
-from .desk import Desk, Playbook, is_pending
-from .details import stems
+from .desk import Desk
+from .matching import asked_about, best_named, count_meant, pointed_at
 from .numbers import real_numbers
-from .said import count_meant, named_lines
-from .targets import orders_meant
+from .targets import could_go_back, is_pending, named_orders, orders_meant
 
-_NOT_REFUNDED = re.compile(
-    r"\b(?:have|has|had|is|was|did|still) (?:\w+ ){0,2}(?:not|never) (?:\w+ ){0,3}refund|\bmissing (?:an? |my )?refund"
-)
-_ASKED_BEFORE = re.compile(r"\b(?:ask|want|request)\w* (?:for )?a refund")
-_NOT_FOR_GOODS = re.compile(
-    r"\b(?:subscription|membership|fees?|shipping (?:cost|charge|price)|shipping\b.{0,20}\b(?:high|expensive)|"
-    r"(?:for|on) (?:the )?shipping|not recogni[sz]e|"
-    r"unauthori[sz]ed|fraud\w*|(?:did not|never) (?:buy|order|make|place|purchase|authori[sz]e)\w*|promo\w*|discount)\b"
-)
-_NOT_WITH_THE_SHOP = re.compile(
-    r"\b(?:atm|cash\w*|withdr[ae]w\w*|transfer\w*|top(?:ped|ping)?[ -]?up|restaurant|cafe|hotel|taxi|rent|merchant|abroad|"
-    r"eating|dinner|lunch|(?:another|other|different) (?:shop|store|company|site)|elsewhere|somewhere else|their|her|his)\b"
-)
-_SOMETHING_WRONG = re.compile(
-    r"\b(?:but|wrong\w*|incorrect\w*|over ?charg\w+|too|more|extra|higher|different|should|why)\b"
-)
-_ASKS_HOW_IT_WAS_PAID = re.compile(r"\b(?:(?:what|which) (?:card|payment method)|how) (?:did i|was|is on)\b")
-_NOT_THE_NEW_METHOD = re.compile(
-    r"(?i)\b(?:says?|show(?:s|ed)|instead of|rather than|not)\b(?: (?!but|and|use)\w+){1,6}"
-)
-_WHY_NOT = re.compile(r"\b(?:have|has|did) not (?:you |been )?$")
-_STILL_WAITING = re.compile(r"\b(?:not|never|no|still|missing|waiting|yet)\b")
 # Ten business days, after which a refund that has not shown is lost.
 _REFUND_SHOWS_WITHIN = timedelta(days=14)
-_RETURN_WINDOW = re.compile(r"(?i)\breturn[^.\n]{0,80}?\b(\d{1,4})[ -]days?\b")
+_LESS_THAN_THE_ITEM = r"part\w*|half|percent|difference|price|discount|shipping|delivery|fee|compensat\w+"
 _TRACE_IT = (
     "The records support no refund. Ask for both lines of their statement, and look at the payment provider for a second "
     "capture or a hold that has not cleared."
@@ -51,212 +28,185 @@ _TRACE_IT = (
 
 
 async def _dispute(desk: Desk) -> None:
-    if cues.DUPLICATE.search(desk.words):
+    has_duplicate = any(order.duplicate_charges for order in desk.orders)
+    if desk.topic == "duplicate" or (has_duplicate and not desk.topic):
         await _double_charge(desk)
-    elif _NOT_REFUNDED.search(desk.words) and not _ASKED_BEFORE.search(desk.words):
-        await _refund_status(desk)
-    elif _NOT_FOR_GOODS.search(desk.words) and desk.concern.amount is None:
-        desk.tell([Notice("handoff.charge")])
-        await desk.escalate("The customer disputes a charge or fee that is not an item's price.", "Check the charge.")
-    else:
+    elif desk.topic == "refund" or desk.concern.amount:
         for order in await orders_meant(desk, answers.still_owed):
-            await _refund_or_explain(desk, order)
+            await _refund(desk, order)
+    else:
+        await _explain_charges(desk)
 
 
 async def _double_charge(desk: Desk) -> None:
-    known = list(desk.assignment.orders.values())
-    doubled = [order for order in known if order.duplicate_charges]
-    named = desk.said.order_numbers(desk.said.whole_message) or any(
-        named_lines(x, desk.said.spelled(desk.said.whole_message)) for x in known
-    )
-    elsewhere = _NOT_WITH_THE_SHOP.search(desk.words) or _NOT_FOR_GOODS.search(desk.words)
-    desk.unsure |= bool(elsewhere)
-    if (
-        not named
-        and len(doubled) == 1
-        and (elsewhere or (desk.said.strange_things(desk.words) and len(known) < ORDERS_AT_ONCE))
-    ):
-        # They may mean a charge that is not the shop's, but this is the one that it can put right.
-        orders, desk.unsure = doubled, True
-    elif not named and not doubled and elsewhere:
-        desk.tell([Notice("charges.no_duplicate")])
+    orders = await named_orders(desk, lambda order: order.duplicate_charges)
+    if orders is None and len(desk.orders) != 1 and not any(order.duplicate_charges for order in desk.orders):
+        desk.tell([Notice("charges.no_duplicate"), Notice("charges.only_one")])
         await desk.escalate("The customer reports a double charge that is on none of their recent orders.", _TRACE_IT)
         return
-    else:
-        orders = await orders_meant(desk, lambda order: order.duplicate_charges)
-    for order in orders:
-        asked, refused = desk.concern.amount, _refuses_a_refund(desk)
-        claims = [x for x in _claims(order) if x.reason == "duplicate_charge" or x.amount.decimal == asked]
+    for order in await orders_meant(desk, lambda order: order.duplicate_charges) if orders is None else orders:
         desk.tell(answers.charges(order), order)
-        if claims and not refused:
-            desk.tell([Notice("charges.duplicate", {"items": name_items(order)})] if order.duplicate_charges else [])
-            await _propose_claim(desk, order, claims[0])
-        elif not refused and not _only_asks(desk):
+        if claims := [
+            x for x in _claims(order) if x.reason == "duplicate_charge" or x.amount.decimal == desk.concern.amount
+        ]:
+            desk.tell([Notice("charges.duplicate", {"items": name_items(order)})] if orders is None else [])
+            await _offer_claim(desk, order, claims[0])
+        else:
             desk.tell([Notice("charges.only_one")])
             await desk.escalate(f"The customer reports a double charge, and order {order.name} shows none.", _TRACE_IT)
 
 
-async def _refund_or_explain(desk: Desk, order: Order) -> None:
-    wants_money, asked = cues.REFUND.search(desk.words), desk.concern.amount
-    known, lines = list(desk.assignment.orders.values()), named_lines(order, desk.words)
-    # A complaint that asks for no money may be about a double charge. A plain refund is for something else.
-    claims = [
-        x for x in _claims(order) if (x.reason == "duplicate_charge") != bool(wants_money) or x.amount.decimal == asked
-    ]
-    unreturned = any(not line.count("return_received") for line in lines)
-    whole = re.search(r"\b(?:full|whole|entire|everything)\b", desk.words) and not lines
-    if _refuses_a_refund(desk) or (_only_asks(desk) and not claims):
+async def _explain_charges(desk: Desk) -> None:
+    only_asks = desk.topic == "question"
+    orders = await named_orders(desk, lambda order: order.charges)
+    if orders is None and (only_asks or not desk.topic or any(order.duplicate_charges for order in desk.orders)):
+        orders = await orders_meant(desk, lambda order: order.charges if only_asks else order.duplicate_charges)
+    elif orders is None:
+        desk.tell([Notice("handoff.charge")])
+        await desk.escalate("The customer disputes a charge, and names no order.", "Check the charge.")
+    for order in orders or ():
+        desk.tell(answers.charges(order) + (answers.paid_with(order) if only_asks else []), order)
+        if owed := [claim for claim in answers.still_owed(order) if claim.reason == "duplicate_charge"]:
+            await _offer_claim(desk, order, owed[0])
+        elif not only_asks:
+            desk.tell([Notice("handoff.charge")])
+            await desk.escalate(
+                "The customer disputes a charge, and the records show no duplicate.", "Check the charge."
+            )
+
+
+async def _refund(desk: Desk, order: Order) -> None:
+    asked, named = desk.concern.amount, asked_about(desk.words, order.lines, "refund")
+    is_kept = bool(named) and all(line.count("kept") for line in named) and order.status != "cancelled"
+    claims = [claim for claim in _claims(order) if not is_kept or claim.amount.decimal == asked]
+    lines = named or list(order.lines)
+    units = [x for x in lines for _ in range(count_meant(desk.words, x, x.quantity) or x.quantity)]
+    if claims:
+        desk.tell(answers.charges(order) if claims[0].reason == "duplicate_charge" else [], order)
+        await _offer_claim(desk, order, claims[0])
+    elif asked:
+        await desk.offer(
+            "process_refund", customer_id=desk.customer.id, order_id=order.id, amount=asked, reason="other"
+        )
+    elif desk.says(_LESS_THAN_THE_ITEM) or _has_a_figure(desk, order):
         desk.tell(answers.charges(order), order)
-    elif claims and (claims[0].reason != "returned_item" or not (unreturned or whole)):
-        if claims[0].reason == "duplicate_charge":
-            desk.tell(answers.charges(order), order)
-        desk.unsure |= bool(not wants_money or desk.guessed or _NOT_FOR_GOODS.search(desk.words))
-        await _propose_claim(desk, order, claims[0])
-    elif desk.guessed and len(known) > 1:
-        desk.which(known)
-    elif wants_money and not asked and len(desk.concern.messages) == 1 and _could_go_back(desk, order, lines):
-        desk.ask("ask.send_back", order, items=" and the ".join(line.name for line in lines))
-    elif wants_money and not desk.unsure and desk.concern.intent == "request":
-        await _propose_exception(desk, order, lines)
-    elif wants_money:
-        desk.tell(answers.charges(order), order)
-        await desk.escalate("The customer may want a refund that the records do not support.", "Ask what for.")
+        await desk.escalate("The customer asks for a refund, and the sum could not be read.", "Decide on their sum.")
+    elif is_pending(order):
+        desk.tell(answers.order_status(order), order)
+        _suggest(desk, order, Notice("ask.cancel", {"order": order.name}), "order_cancel")
+    elif (going := [x for x in units if x in could_go_back(desk, order)]) and not desk.says("keep|no"):
+        _suggest(desk, order, Notice("ask.send_back", {"items": name_units(order, going)}), "return")
     else:
-        desk.tell(answers.charges(order), order)
-        await desk.escalate("The customer disputes a charge, and the records show no duplicate.", "Check the charge.")
+        await desk.offer(
+            "process_refund",
+            customer_id=desk.customer.id,
+            order_id=order.id,
+            amount=_price(order, units),
+            reason="other",
+        )
+
+
+def _has_a_figure(desk: Desk, order: Order) -> bool:
+    """One that is not the order's number, and may be a sum."""
+    figures = re.findall(r"(?i)refund\w* (?:me |of )?(\S*\d\S*)", desk.words)
+    return bool(desk.concern.sums) or any(not real_numbers(each, [order]) for each in figures)
+
+
+def _price(order: Order, units: list[Line]) -> Decimal:
+    numbered = [Unit(line, n + 1) for line, count in Counter(units).items() for n in range(min(count, line.quantity))]
+    return (Prices(order).of(numbered).amount or order.total).decimal
+
+
+def _suggest(desk: Desk, order: Order, question: Notice, kind: str) -> None:
+    """Most who want their money back can have it without a person, through another subagent."""
+    agree = Option(Notice("choice.yes"), {"kind": kind, "order_id": order.id}, is_yes=True)
+    desk.ask(Question(question, [agree, Option(Notice("choice.human"), {"kind": "human"})]), order)
 
 
 def _claims(order: Order) -> list[Claim]:
-    """Paid ones too, since the gates know how to say so."""
+    """Paid ones too, since the gates know how to say so. A refund that is not for a duplicate comes first."""
     claims = Claims(order)
-    return claims.unpaid() or claims.paid()
+    return sorted(claims.unpaid() or claims.paid(), key=lambda claim: claim.reason == "duplicate_charge")
 
 
-async def _propose_exception(desk: Desk, order: Order, lines: Sequence[Line]) -> None:
-    amount = desk.concern.amount
-    if amount is None and re.search(r"\d", _after_refund(desk, order)):
-        await desk.escalate("The customer asks for a refund, and the sum could not be read.", "Decide on their sum.")
-        return
-    if amount is None:
-        units = [
-            Unit(line, n + 1)
-            for line in lines
-            for n in range(count_meant(line, desk.words, line.quantity) or line.quantity)
-        ]
-        amount = (Prices(order).of(units).amount or order.total).decimal
-    await desk.propose("process_refund", order_id=order.id, amount=amount, reason="other")
-
-
-def _after_refund(desk: Desk, order: Order) -> str:
-    """The words where a sum would stand, less the order's number and its items' names."""
-    words = " ".join(re.findall(r"refund\w*((?: [^\s,;]+){1,3})", desk.words))
-    for written in (*real_numbers(desk.words, [order]), *(line.name.lower() for line in order.lines)):
-        words = words.replace(written, " ")
-    return words
-
-
-async def _propose_claim(desk: Desk, order: Order, claim: Claim) -> None:
+async def _offer_claim(desk: Desk, order: Order, claim: Claim) -> None:
     asked = desk.concern.amount
-    smaller = asked is not None and asked < claim.amount.decimal and claim.reason == "duplicate_charge"
-    in_words = asked is None and re.search(
-        r"[a-z] (?:dollars|bucks|euros|pounds)|\b(?:half|partial|percent)|%", desk.words
-    )
-    if elsewhere := cues.PAID_ELSEWHERE.search(desk.said.whole_message):
+    if asked and asked < claim.amount.decimal and claim.reason == "duplicate_charge":
+        asked = None  # A duplicate goes back whole.
+    note_other_method(desk, order)
+    reason = None if claim.reason == "rest" else claim.reason
+    await desk.offer("process_refund", customer_id=desk.customer.id, order_id=order.id, amount=asked, reason=reason)
+
+
+def note_other_method(desk: Desk, order: Order) -> None:
+    if desk.says("store credit|voucher") or best_named(
+        desk.words, _other_methods(desk, order), "card account ending gift"
+    ):
         desk.tell([Notice("refund.same_way")], order)
-    desk.unsure |= bool(smaller or in_words or elsewhere)
-    amount = None if smaller else asked
-    await desk.propose("process_refund", order_id=order.id, amount=amount, reason=claim.reason)
 
 
-def _could_go_back(desk: Desk, order: Order, lines: Sequence[Line]) -> bool:
-    """Most who ask for an item's refund mean to return it, which needs no person while the shop's policy allows it."""
-    arrivals = (moment for line in lines for _, moment in order.arrivals(line) if moment)
-    delivered = min(filter(None, map(read_date, arrivals)), default=None)
-    window = _RETURN_WINDOW.search(desk.assignment.policy)
-    recent = delivered and window and (desk.assignment.today - delivered.date()).days <= int(window[1])
-    returnable = lines and all(line.count("kept") and not line.final_sale for line in lines)
-    return bool(recent and returnable and not cues.SENT_BACK.search(desk.words) and "keep" not in desk.words)
-
-
-def _only_asks(desk: Desk) -> bool:
-    return desk.concern.intent == "question" and not (
-        cues.REFUND.search(desk.words) or _SOMETHING_WRONG.search(desk.words)
-    )
-
-
-def _refuses_a_refund(desk: Desk) -> bool:
-    """Asking why it has not been refunded is no refusal, but is only enough for an offer."""
-    message = desk.said.whole_message
-    run_ups = [message[: match.start()] for match in cues.REFUND.finditer(message)]
-    desk.unsure |= any(map(_WHY_NOT.search, run_ups))
-    return any(cues.refuses(words) and not _WHY_NOT.search(words) for words in run_ups)
+def _other_methods(desk: Desk, order: Order) -> dict[PaymentMethod, str]:
+    used = {method.id for method in order.paid_with}
+    return {each: each.label for each in desk.customer.payment_methods if {each.id} != used}
 
 
 async def _refund_status(desk: Desk) -> None:
-    def has_news(order: Order) -> bool:
-        return bool(order.refunds or answers.still_owed(order) or any(x.count("return_open") for x in order.lines))
+    def has_return(order: Order) -> bool:
+        return any(line.count("kept") < line.quantity for line in order.lines)
 
-    if not any(map(has_news, desk.assignment.orders.values())) and not desk.said.order_numbers(desk.words):
+    def has_news(order: Order) -> bool:
+        return bool(order.refunds or order.failed_refunds or answers.still_owed(order) or has_return(order))
+
+    is_about_a_return = desk.says(r"return\w*|(?:sent|posted|mailed|shipped)\b.{0,30}\bback")
+    fits = has_return if is_about_a_return else has_news
+    orders = await named_orders(desk, fits)
+    if orders is None and not any(map(fits, desk.orders)):
+        desk.tell([Notice("refund.no_return" if is_about_a_return else "refund.none_at_all")])
         await desk.escalate("The customer expects a refund, and their recent orders show none.", "Find the refund.")
         return
-    orders = await orders_meant(desk, has_news, any_number=True)
-    no_return = all(line.count("kept") == line.quantity for order in orders for line in order.lines)
-    if desk.guessed and no_return and re.search(r"\breturn|\bsent\b.*\bback\b", desk.words):
-        desk.tell([Notice("refund.no_return")])
-        await desk.escalate("The customer has returned something, and their recent orders show no return.", "Find it.")
-        return
-    for order in orders:
+    for order in await orders_meant(desk, fits, several=True) if orders is None else orders:
         desk.tell(answers.refund_status(order), order)
+        issued = [day.date() for each in order.refunds if each.issued_at and (day := read_date(each.issued_at))]
+        is_overdue = issued and max(issued) + _REFUND_SHOWS_WITHIN < desk.assignment.today
         if claims := answers.still_owed(order):
-            await _follow_up(desk, order, claims[-1])
+            await _offer_claim(desk, order, claims[-1])
         elif not has_news(order):
             await desk.escalate("The customer expects a refund that the order does not show.", "Find the refund.")
-        elif _STILL_WAITING.search(desk.words) and _is_overdue(order, desk.assignment.today):
+        elif is_overdue and desk.says(r"not|\w+n'?t|never|no|still|yet|missing|waiting"):
             await desk.escalate(f"The refund on order {order.name} should have shown by now.", "Trace the refund.")
 
 
-async def _follow_up(desk: Desk, order: Order, claim: Claim) -> None:
-    # The refund that they are waiting for may be another than the one that the records show.
-    desk.unsure |= desk.guessed or claim.reason == "duplicate_charge"
-    await desk.propose("process_refund", order_id=order.id, amount=desk.concern.amount, reason=claim.reason)
-
-
-def _is_overdue(order: Order, today: date) -> bool:
-    issued = [day.date() for each in order.refunds if each.issued_at and (day := read_date(each.issued_at))]
-    return bool(issued) and max(issued) + _REFUND_SHOWS_WITHIN < today
-
-
 async def _invoice(desk: Desk) -> None:
-    if re.search(r"\b(?:wrong|incorrect|mistake|error|change|correct|vat|tax)\b|@", desk.words):
+    def fits(order: Order) -> bool:
+        return order.status != "cancelled"
+
+    if desk.topic == "other":
+        desk.tell([Notice("handoff.invoice")])
         await desk.escalate("Only an unchanged invoice can be sent, to the e-mail on file.", "Prepare it by hand.")
         return
-    for order in await orders_meant(desk, lambda order: order.status != "cancelled"):
-        await desk.propose("send_invoice", order_id=order.id)
+    for order in await orders_meant(desk, fits, several=desk.says("invoices|receipts|all|both")):
+        send = desk.offer if desk.guessed and len(desk.orders) > 1 else desk.call
+        await send("send_invoice", order_id=order.id)
 
 
 async def _payment_method(desk: Desk) -> None:
-    if _ASKS_HOW_IT_WAS_PAID.search(desk.words):
-        for order in await orders_meant(desk, lambda order: order.charges, any_number=True):
-            paid = (
-                Notice("status.paid_with", {"order": order.name, "method": x.method.label}) for x in order.charges[-1:]
-            )
-            desk.tell(list(paid) or answers.charges(order), order)
-        return
     for order in await orders_meant(desk, is_pending):
-        current = order.charges[-1].method.id if order.charges else None
-        others = [method for method in desk.customer.payment_methods if method.id != current]
-        said = stems(_NOT_THE_NEW_METHOD.sub("", desk.concern.quotes[-1])) - stems("card account ending")
-        if len(named := [method for method in others if said & stems(method.label)]) == 1:
-            await desk.propose("change_payment_method", order_id=order.id, method_id=named[0].id)
-        elif not is_pending(order):
-            desk.tell([Notice(f"denied.order_{order.status}", {"order": order.name})], order)
-        elif others:
-            desk.ask("ask.method", order, order=order.name, choices=" or ".join(method.label for method in others))
+        others = _other_methods(desk, order)
+        by_name = (best_named(text, others, ignoring="card account ending") for text in desk.texts)
+        meant = pointed_at(desk.texts[0], desk.concern.asked, others) or next(filter(None, by_name), list(others))
+        if not is_pending(order):
+            desk.tell([*answers.paid_with(order), Notice(f"denied.order_{order.status}", {"order": order.name})], order)
+        elif len(meant) == 1:
+            result = await desk.offer("change_payment_method", order_id=order.id, method_id=meant[0].id)
+            desk.add_options(result, which_method(order, [x for x in others if x != meant[0]]).options, order)
+        elif meant:
+            desk.ask(which_method(order, meant), order)
         else:
+            desk.tell(answers.paid_with(order), order)
             await desk.escalate("The customer has no other saved payment method.", "Help them to add one.")
 
 
-PLAYBOOKS: dict[str, Playbook] = {
+PLAYBOOKS = {
     "billing_dispute": _dispute,
     "refund_status": _refund_status,
     "invoice": _invoice,

@@ -1,66 +1,59 @@
-"""What a playbook works with: one concern, what it says, and the ways to end it."""
+"""What a playbook works with: one concern, its words, and the ways to end it."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from ....gates import Call, Concern
+from ....gates import Call, Concern, Result
 from ....ledger import Facts
-from ....shop import Customer, Line, Order, Product
-from ....shop.units import name_items
+from ....shop import Order
 from ...assignment import Assignment
-from ...result import ConcernResult, Notice, Status
-from ...tools.swaps import Found
-from .said import Said
+from ...questions import Question, order_label
+from ...result import Notice, Option
 
-_ASKS_WHICH_ORDER = (
-    "return",
-    "exchange",
-    "order_change",
-    "order_cancel",
-    "billing_dispute",
-    "invoice",
-    "address_change",
-)
+_MOST_CHARACTERS = 3000
 
 
 class Desk:
-    def __init__(self, assignment: Assignment, concern: Concern, customer: Customer) -> None:
-        self.assignment, self.concern, self.customer = assignment, concern, customer
-        self.said = Said(concern, assignment.orders.values())
-        self.words = self.said.words
-        self.unsure = bool(re.search(r"\bnever ?mind\b", self.said.latest))
-        """A write is only offered."""
+    def __init__(self, assignment: Assignment, concern: Concern) -> None:
+        assert assignment.customer is not None
+        self.assignment, self.concern, self.customer = assignment, concern, assignment.customer
+        self.topic = concern.known.get("topic", "")
+        self.message = _bounded(concern.messages[-1])
+        self.texts = [self._as_typed(each) for each in reversed(_by_message(concern))]
+        """The concern's words in each message, the latest first, since those overrule the others."""
+        self.words = "\n".join(self.texts)
+        self.is_follow_up = len(concern.messages) > 1
         self.guessed = False
-        """The order was not named; it is just the only one that fits."""
-        self.postal_code = ""
-        """Given in a message of its own, it looks like an order number."""
+        """The customer named no order, and this one stood out."""
 
-    def which(self, orders: Sequence[Order]) -> list[Order]:
-        """Each kind has its own question, so that two in one reply can be told apart."""
-        question = f"ask.order.{self.concern.kind}" if self.concern.kind in _ASKS_WHICH_ORDER else "ask.order"
-        self.ask(question if orders else "ask.order_number", choices=listed(orders))
-        return []
+    @property
+    def orders(self) -> list[Order]:
+        return list(self.assignment.orders.values())
 
-    async def product(self, line: Line) -> Product | None:
-        result = await self.assignment.dispatcher.call("lookup_product", product_id=line.product_id)
-        return result.value.product if isinstance(result.value, Found) else None
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(rf"(?i)\b(?:{pattern})\b", self.words))
 
-    async def propose(self, tool: str, **arguments: Any) -> None:
-        arguments |= {"concern": self.concern.id, "customer_id": self.customer.id}
-        await self.assignment.dispatcher.run([Call(tool, arguments, unsure=self.unsure)])
+    async def call(self, tool: str, **arguments: object) -> Result:
+        return await self._run(Call(tool, arguments, concern_id=self.concern.id))
 
-    def tell(self, notices: Sequence[Notice], about: Order | None = None) -> None:
-        self._find("resolved", notices, about)
+    async def offer(self, tool: str, **arguments: object) -> Result:
+        return await self._run(Call(tool, arguments, unsure=True, concern_id=self.concern.id))
 
-    def ask(self, template: str, about: Order | None = None, **facts: Any) -> None:
-        given: Facts = facts
-        self._find("needs_customer", [Notice(template, given)], about)
+    def tell(self, notices: Sequence[Notice], order: Order | None = None) -> None:
+        self.assignment.find(self.concern, notices, order)
+
+    def ask(self, question: Question, order: Order | None = None) -> None:
+        self.assignment.find(self.concern, question, order)
+
+    def add_options(self, result: Result, options: Sequence[Option], order: Order) -> None:
+        """A gate that asks for another choice does not know what there is to choose from."""
+        if result.verdict.cause in ("out_of_stock", "low_balance"):
+            facts: Facts = dict(result.verdict.facts)
+            self.ask(Question(Notice(f"denied.{result.verdict.cause}", facts), options), order)
 
     async def escalate(self, cause: str, advice: str = "Read the request and answer the customer.") -> None:
-        await self.assignment.dispatcher.call(
+        await self.call(
             "escalate_to_human",
-            concern=self.concern.id,
             customer_id=self.customer.id,
             conversation_summary="It is beyond the automatic tools.",
             root_cause=cause,
@@ -68,25 +61,30 @@ class Desk:
             recommended_action=advice,
         )
 
-    def _find(self, status: Status, notices: Sequence[Notice], about: Order | None) -> None:
-        concern = self.concern.model_copy(update={"order_id": about.id if about else None})
-        if earlier := self.assignment.findings.get(self.concern.id):
-            status = earlier.status if earlier.status == "needs_customer" else status
-            concern, notices = earlier.concern, [*earlier.notices, *notices]
-        self.assignment.findings[self.concern.id] = ConcernResult.told(concern, status, *notices)
+    async def _run(self, call: Call) -> Result:
+        [result] = await self.assignment.dispatcher.run([call])
+        return result
+
+    def _as_typed(self, text: str) -> str:
+        """The label of a picked order lists all its items, and the customer has chosen none of them yet."""
+        picked = (order for order in self.orders if text == order_label(order))
+        return next((f"order {order.name}" for order in picked), _bounded(text))
 
 
-Playbook = Callable[[Desk], Awaitable[None]]
+def _by_message(concern: Concern) -> list[str]:
+    texts: dict[int, list[str]] = {0: [concern.quotes[0]]}
+    place = 0
+    for quote in concern.quotes[1:]:
+        later = range(place, len(concern.messages))
+        # A short answer such as "scarf" may also stand somewhere in an earlier message.
+        whole = (at for at in later if concern.messages[at].strip() == quote.strip() and at not in texts)
+        place = next(whole, None) or next((at for at in later if quote in concern.messages[at]), place)
+        texts.setdefault(place, []).append(quote)
+    return ["\n".join(each) for each in texts.values()]
 
 
-def is_pending(order: Order) -> bool:
-    return order.status == "pending"
-
-
-def has_arrived(order: Order) -> bool:
-    """All of it, or one parcel."""
-    return any(map(order.arrivals, order.lines))
-
-
-def listed(orders: Sequence[Order]) -> str:
-    return ", ".join(f"{order.name} ({name_items(order)})" for order in orders[:5])
+def _bounded(text: str) -> str:
+    """A long message makes its point at the start or at the end."""
+    half = _MOST_CHARACTERS // 2
+    text = text.replace("\u2019", "'")
+    return text if len(text) <= _MOST_CHARACTERS else f"{text[:half]}\n.\n{text[-half:]}"

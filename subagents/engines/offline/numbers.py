@@ -1,9 +1,12 @@
 """Finds order numbers. Shops write them in any way, so the customer's real ones are looked for first."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ....shop import Order
+from ...amounts import MONEY
+from ...tools.account import EMAIL
+from .addresses import read_addresses
 
 _TOKEN = r"\w+(?:[-/.]\w+)*"
 _AFTER_ORDER = re.compile(
@@ -13,6 +16,19 @@ _STANDING_ALONE = re.compile(rf"(?<![\w.,@+/-])({_TOKEN})(?![\w@]|,\d| zip)")
 _DATE_OR_SUM = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}|\d+\.\d+")
 
 
+def order_numbers(text: str, orders: Collection[Order]) -> list[str]:
+    """The numbers of those of `orders` that the text names, and then whatever else in it could be one."""
+    real = {written: order for written, order in real_numbers(text, orders).items() if not written.isdigit()}
+    for written in real:
+        text = text.replace(written, " ")
+    # Digits alone may be part of a sum or an address, so those are looked for once both are gone.
+    text = re.sub(r"(?i)\b(?:zip|postal)(?: code)?(?: is)?[ :]*\d+(?!\W+\w)", " ", EMAIL.sub(" ", text))
+    text = MONEY.sub(" ", read_addresses(text)[1])
+    real |= real_numbers(text, orders)
+    others = [number for number in _possible_numbers(text) if number not in real]
+    return list(dict.fromkeys([*(order.name for order in real.values()), *others]))
+
+
 def real_numbers(text: str, orders: Iterable[Order]) -> dict[str, Order]:
     """The orders whose whole number is in the text, by that number as it was written."""
     found = {}
@@ -20,13 +36,17 @@ def real_numbers(text: str, orders: Iterable[Order]) -> dict[str, Order]:
         parts = re.findall(r"[^\W_]+", order.name)
         number = r"[\W_]{0,2}".join(map(re.escape, parts))
         # "2" is a count more often than it is order 2.
-        lead = r"(?:order\W{1,3}(?:(?:number|no|id)\W{1,3})?|#)" if len("".join(parts)) < 4 else r"(?<!\w)(?<!\w[-/.])"
+        lead = (
+            r"(?:order\W{1,3}(?:(?:number|no|id)\W{1,3})?|#)"
+            if len("".join(parts)) < 4
+            else r"(?:order|(?<!\w)(?<!\w[-/.]))"
+        )
         if parts and (match := re.search(rf"(?i){lead}({number})(?!\w|[-/.]\w)", text)):
             found[match[1]] = order
     return found
 
 
-def possible_numbers(text: str) -> list[str]:
+def _possible_numbers(text: str) -> list[str]:
     """What could be the number of an order, each one whole."""
     named = (match[1] for match in _AFTER_ORDER.finditer(text) if _is_a_number(match))
     alone = (

@@ -1,0 +1,152 @@
+"""Matches a customer's words with the records' own: exactly, through a typing slip, or by meaning."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
+from typing import TypeVar
+
+from ....shop import Line
+from .encoder import has_model, similarity
+
+T = TypeVar("T")
+
+_COUNTS = "one two three four five six seven eight nine ten eleven twelve".split()
+_PLACES = ("first|1st|former", "second|2nd", "third|3rd", "fourth|4th", "fifth|5th", "sixth|6th", "seventh|7th")
+_SPELLINGS = {"s": "small", "m": "medium", "l": "large", "bigger": "large", "larger": "large", "gray": "grey"}
+_RULED_OUT = re.compile(
+    r"(?i)\b(?:except|(?:apart|aside) from|other than|rather than|instead of|besides|minus|keep(?:ing)?"
+    r"|(?:but|and|(?<=,)) ?not|^not|(?<=everything )but|(?<=all )but)(?: for)?(?: the| my| an?)? [\w@.+-]+(?: \d+)?"
+)
+_CLAUSE_END = re.compile(
+    r"(?i)[.!?;\n]|,(?= *(?:and )?(?:i|it|\w+ \w+ (?:is|are))\b)|\b(?=but|because|since|which|that came)"
+)
+_AFTER_A_DETERMINER = re.compile(
+    r"(?i)\b(?:the|my|this|these|those|that|an?|some|our)(?= ([a-z]{3,})(?: ([a-z]{3,}))?)"
+)
+
+# The encoder tells a product from the other things that customers speak of by which of these it is nearest to.
+_GOODS = "shoes shirt jewellery appliance cookware furniture phone toy book bicycle cosmetics bag tool rug".split()
+_NOT_GOODS = """order item thing purchase parcel box delivery tracking return exchange replacement refund money charge
+    payment card bank statement invoice receipt copy label account address email number size colour wrong same other
+    last new whole week mistake problem status wife gift one""".split()
+_SAME_THING = 0.5
+_MOST_ENCODED = 8
+
+
+def stems(text: str) -> set[str]:
+    words = (word.removesuffix("'s") for word in re.findall(r"[^\W_]+(?:'\w+)?", text.casefold()))
+    return {re.sub(r"(?<=\w{3})(?:es|s|e)$", "", _SPELLINGS.get(word, word)) for word in words}
+
+
+def without_ruled_out(text: str) -> str:
+    """ "Copper, not blue" names one colour."""
+    return _RULED_OUT.sub(" ", text)
+
+
+def found_in(text: str, wanted: Collection[str]) -> set[str]:
+    """Those of the `wanted` stems that the text has, allowing for a slip in a long word."""
+    said = stems(text)
+    found = said.intersection(wanted)
+    for stem in set(wanted) - found:
+        near = [word for word in said if word[0] == stem[0] and word.isalpha() and len(word) > 4 and word not in wanted]
+        if get_close_matches(stem, near, 1, 0.82) or any(sorted(word) == sorted(stem) for word in near):
+            found.add(stem)
+    return found
+
+
+def best_named(text: str, labels: Mapping[T, str], ignoring: str = "") -> list[T]:
+    """Those whose labels share the most words with the text."""
+    words = {each: stems(label) - stems(ignoring) for each, label in labels.items()}
+    said = found_in(without_ruled_out(text), set[str]().union(*words.values()))
+    most = max((len(own & said) for own in words.values()), default=0)
+    return [each for each, own in words.items() if most and len(own & said) == most]
+
+
+def pointed_at(answer: str, question: str | None, labels: Mapping[T, str]) -> list[T]:
+    """What "the second" or "both" picks from those that the question listed."""
+    places = {each: at for each, label in labels.items() if (at := (question or "").find(label)) >= 0}
+    listed = sorted(places, key=places.__getitem__)
+    if len(listed) < 2 or len(answer.split()) > 8:
+        return []
+    if re.search(r"(?i)\b(?:both|all|everything)\b", answer) and answer == without_ruled_out(answer):
+        return listed
+    if re.search(r"(?i)\b(?:last(?! order)|latter)\b", answer):
+        return listed[-1:]
+    return [each for each, place in zip(listed, _PLACES, strict=False) if re.search(rf"(?i)\b(?:{place})\b", answer)]
+
+
+def named_lines(text: str, lines: Sequence[Line]) -> list[Line]:
+    """A "desk lamp" is not the floor lamp, and a "lamp" is either."""
+    words = {name: {x for x in stems(name) if len(x) > 3} | _head(name) for name in {line.name for line in lines}}
+    said = found_in(text, set[str]().union(*words.values()))
+    shared = {name: own & said for name, own in words.items() if _head(name) & said}
+    names = {name for name, own in shared.items() if not any(own < other for other in shared.values())}
+    names |= {name for thing in things(text, lines) for name in _synonyms(thing, list(words))}
+    names = names or {name for name, own in words.items() if own & said}
+    return [line for line in lines if line.name in names]
+
+
+def asked_about(text: str, lines: Sequence[Line], kind: str) -> list[Line]:
+    """Of the lines that the text names, those that it wants something for: not the one that "is perfect"."""
+    text = without_ruled_out(text)
+    named = named_lines(text, lines)
+    if len({line.name for line in named}) < 2:
+        return named
+    clauses = {x: own for x in _CLAUSE_END.split(text)[:30] if (own := named_lines(x, named))}
+    wants, is_content = (
+        [kind.replace("_", " "), "send back", "too small", "broken"],
+        ["is perfect", "is fine", "love", "bought"],
+    )
+    cosines = similarity(list(clauses)[:4], [*wants, *is_content])
+    leanings = [row[: len(wants)].max() - row[len(wants) :].max() for row in cosines]
+    least = max(leanings, default=0) - 0.1
+    meant = [line for own, leaning in zip(clauses.values(), leanings, strict=False) if leaning >= least for line in own]
+    return [line for line in named if line in meant] or named
+
+
+def things(text: str, lines: Sequence[Line]) -> list[str]:
+    """Words that seem to name a product, and are in none of these lines' names."""
+    known, found = stems(" ".join(f"{line.name} {line.options}" for line in lines)), []
+    phrases = [
+        each
+        for each in _AFTER_A_DETERMINER.findall(text.lower())[:_MOST_ENCODED]
+        if not found_in(" ".join(each), known)
+    ]
+    for first, second in phrases:
+        found += [first, second] if second and has_model() else [first]
+    words = [word for word in dict.fromkeys(found) if stems(word).isdisjoint(_NOT_GOODS)][:_MOST_ENCODED]
+    goods, others = similarity(words, _GOODS), similarity(words, _NOT_GOODS)
+    return [
+        word
+        for word, a, b in zip(words, goods, others, strict=True)
+        if a.max() > b.max() or (not has_model() and b.max() < 0.3)
+    ]
+
+
+def strange_things(text: str, lines: Sequence[Line]) -> list[str]:
+    return [thing for thing in things(text, lines) if not _synonyms(thing, [line.name for line in lines])]
+
+
+def count_meant(text: str, line: Line, held: int) -> int | None:
+    """How many of an item the text speaks of, if it says."""
+    noun = re.escape(max(sorted(_head(line.name)), key=len, default=""))
+    count = rf"(?<![\w#$.,/-])(?<!size )(?<!order )(\d{{1,3}}|{'|'.join(_COUNTS)}|both|all|another|an?(?= (?:pair|set|{noun})))"
+    filler = r"(?: ?[x\u00d7])?(?: (?:more|pairs?|sets?|units?|out|of|the|my|those|these)\b)*(?: [a-z0-9]+){0,2}?"
+    asking = r"(?:^|\b(?:return|back|exchange|swap|change|just|only) )"
+    unnamed = rf"{asking}{count}(?: more)?(?: pairs?\b| of (?:them|these|those)| please| back| is\b|\W*$)"
+    found = re.search(unnamed, text.lower()) or re.search(rf"{count}{filler} {noun}", text.lower())
+    if not found:
+        return None
+    named = {"both": 2, "all": held} | {word: n for n, word in enumerate(_COUNTS, 1)}
+    return int(found[1]) if found[1].isdigit() else named.get(found[1], 1)
+
+
+def _head(name: str) -> set[str]:
+    """The word that an item goes by: "lamp" for a desk lamp."""
+    return stems(re.split(r"[,(]| - | with | for ", name)[0].strip().rpartition(" ")[2])
+
+
+def _synonyms(thing: str, names: Sequence[str]) -> list[str]:
+    names = sorted(set(names))[:40]
+    cosines = similarity([thing], names)[0]
+    return [names[cosines.argmax()]] if cosines.max(initial=0) >= _SAME_THING else []
