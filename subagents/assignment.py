@@ -159,8 +159,11 @@ class Assignment:
         found = self.findings.get(concern.id) or ConcernResult.told(about, "resolved")
         if isinstance(said, Question):
             found = found.but(status="needs_customer", options=(*found.options, *said.options))
-        notices = (said.notice,) if isinstance(said, Question) else said
-        self.findings[concern.id] = found.but(notices=(*found.notices, *notices))
+            notices = (*found.notices, said.notice)
+        else:  # A question stays last.
+            place = len(found.notices) - (found.status == "needs_customer")
+            notices = (*found.notices[:place], *said, *found.notices[place:])
+        self.findings[concern.id] = found.but(notices=notices)
 
     def report(self, arguments: Mapping[str, object]) -> list[str]:
         """Takes a model's findings. Returns what is wrong with those that were not taken."""

@@ -84,7 +84,8 @@ def _take_split(turn: OpenTurn, split: Split) -> None:
         if part.intent == "withdraw":
             take_back(turn, part, concern, alone=all(each.intent == "withdraw" for each in parts))
         else:
-            _take_part(turn, part, concern, alone=len(parts) == 1)
+            answers = any(each.name in ("yes", "no") for each in split.labels)
+            _take_part(turn, part, concern, alone=len(parts) == 1 and not answers)
     # What nobody understood may be second thoughts.
     unclear = any(part.is_unclear for part in parts)
     take_labelled_answers(turn, [each for each in split.labels if not (unclear and each.name == "yes")])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import takewhile
 from typing import Literal
 
 from ...subagents.reading import Sentence
@@ -19,6 +20,7 @@ _ADDRESS = re.compile(r"[\w.+-]@[\w-]{1,63}\.\w")
 _TIME = re.compile(r"\b\d\d?[:.h]\d\d\b")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\b\d\d?[/.]\d\d?[/.]\d\d\b")
 _HEADER = re.compile(r"[ *]*[^\W\d][\w -]{0,19}?\*? ?[:\uff1a]")
+_FIELD = re.compile(r"[^\W\d][\w-]*(?: \w+)?: *\S")
 _DIVIDER = re.compile(r"[ *]*[-_=\u2014]{2,} ?\w.{3,200}?[-_=\u2014]{2,}[ *]*")
 _RULE = re.compile(r" *[-_=*\u2014]{2,} *")
 _NAME = re.compile(r"[-~/\u2013\u2014 ]*(?:[A-ZÀ-Þ][^\W\d]*[.'-]* ?){1,4}(?:\|.*|, .{0,60})?")
@@ -78,17 +80,23 @@ def _quoted(lines: Sequence[str]) -> list[Mark]:
     is_own_list = False
     for place, number in enumerate(filled):
         line, following = lines[number], [lines[each] for each in filled[place + 1 : place + 4]]
+        is_form_field = number > 0 and _FIELD.match(lines[number - 1]) and _FIELD.match(line)
         if _PREFIXED.match(line):
             marks[number] = None if is_own_list else "quoted"
-        elif not _introduces_mail(line, following):
-            is_own_list = line.rstrip().endswith(":") and not marks[number - 1] and not _ADDRESS.search(line)
-            is_own_list &= not _YEAR.search(line) and len(line.split()) > 3
+        elif is_form_field or not _introduces_mail(line, following):
+            is_own_list = not marks[number - 1] and _opens_own_list(line)
         elif any(map(_PREFIXED.match, following[:2])):
             marks[number], is_own_list = "quoted", False
         else:
             marks[number:] = ["quoted"] * (len(lines) - number)
             break
     return marks
+
+
+def _opens_own_list(line: str) -> bool:
+    """Some people use ">" as a bullet."""
+    names_a_writer = _ADDRESS.search(line) or _YEAR.search(line) or len(line.split()) <= 3
+    return line.rstrip().endswith(":") and not names_a_writer
 
 
 def _introduces_mail(line: str, following: Sequence[str]) -> bool:
@@ -100,10 +108,15 @@ def _introduces_mail(line: str, following: Sequence[str]) -> bool:
     wraps = is_dated and following and following[0].rstrip().endswith(":") and _ADDRESS.search(line + following[0])
     if (has_address and is_dated) or wraps or (leads_on and (is_dated or (has_address and "<" in line))):
         return True
-    headers = [each for each in following if _HEADER.match(each)] if following and _HEADER.match(following[0]) else []
-    if _HEADER.match(line) and headers:
-        return bool(has_address or (len(headers) > 1 and any(_YEAR.search(x) and _TIME.search(x) for x in headers)))
-    return bool(_DIVIDER.fullmatch(line) or (leads_on and len(headers) > 1 and _ADDRESS.search(headers[0])))
+    return bool(_DIVIDER.fullmatch(line)) or _opens_headers(line, following)
+
+
+def _opens_headers(line: str, following: Sequence[str]) -> bool:
+    headers = list(takewhile(_HEADER.match, following))
+    if not (headers and _HEADER.match(line)):
+        return False
+    has_sender = _ADDRESS.search(line) or (line.rstrip().endswith(":") and _ADDRESS.search(headers[0]))
+    return bool(has_sender) or (len(headers) > 1 and any(_YEAR.search(x) and _TIME.search(x) for x in headers))
 
 
 def _opens_signature(lines: Sequence[str], previous: int, number: int, farewells: Collection[Phrase]) -> bool:

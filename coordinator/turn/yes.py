@@ -58,4 +58,7 @@ class AnswerReader:
 
     def _phrase_at(self, words: Phrase, place: int) -> Phrase | None:
         longest_first = (words[place : place + length] for length in range(_LONGEST_PHRASE, 0, -1))
-        return next((each for each in longest_first if each in self._lists), None)
+        phrase = next((each for each in longest_first if each in self._lists), None)
+        # "y" is a yes only on its own, since it is also Spanish for "and".
+        is_stray_letter = phrase and len(words) > 1 and len("".join(phrase)) == 1 and phrase[0].isalpha()
+        return None if is_stray_letter else phrase
