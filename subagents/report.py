@@ -55,7 +55,7 @@ class Sources:
 
     @property
     def the_product(self) -> Product:
-        named = (x for x in self.products if any(each.id in self.options for each in (x, *x.variants)))
+        named = (x for x in self.products if {x.id, *(each.id for each in x.variants)} & set(self.options))
         if (product := next(named, None) or next(reversed(self.products), None)) is None:
             raise LookupError("call lookup_product first")
         return product

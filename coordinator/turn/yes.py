@@ -34,7 +34,7 @@ class Opening:
 
 class AnswerReader:
     def __init__(self, catalogs: Iterable[Catalog], customer_name: str = "") -> None:
-        self._lists = {(word,): "polite" for word in words_of(customer_name)}
+        self._lists: dict[Phrase, str] = {(word,): "polite" for word in words_of(customer_name)}
         catalogs = list(catalogs)
         for name in _LISTS:
             self._lists |= {phrase: name for catalog in catalogs for phrase in catalog.phrases[name]}
