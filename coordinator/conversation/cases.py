@@ -35,6 +35,14 @@ def dated(state: State, last_message_at: float) -> State:
     return state.but(waiting=tuple(each.model_copy(update={"since": each.since or since}) for each in state.waiting))
 
 
+def any_decided(tx: Transaction, state: State) -> bool:
+    """Whether `retire_decided` has a case to end."""
+    waits_on = [case.referral.action_ids for case in state.cases if case.referral and case.referral.action_ids]
+    actions = tx.actions.named([each for ids in waits_on for each in ids]) if waits_on else []
+    undecided = {action.id for action in actions if action.needs_person}
+    return any(map(undecided.isdisjoint, waits_on))
+
+
 def retire_decided(
     tx: Transaction, state: State, actions: Sequence[Action], replies: Replies
 ) -> tuple[State, list[Notice]]:

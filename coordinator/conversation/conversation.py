@@ -69,6 +69,10 @@ class Conversation:
             values = self._stored()
             values["due_at"] = self._due_at
             self.lease.release(tx, **values)
+            # That overwrote the `due_at` of any conversation that has paid one of these cases meanwhile. Looking only
+            # now, with the row written, leaves no gap: a later payer has to wait for this transaction.
+            if cases.any_decided(tx, self._state):
+                tx.conversations.change(self.id, due_at=self.runtime.clock().timestamp())
 
         return await self._transact(work, release)
 
@@ -121,8 +125,20 @@ class Conversation:
         actions = tx.actions.notable(self.id, named)
         self._state, done_elsewhere = cases.retire_decided(tx, self._state, actions, runtime.replies)
         self.post(tx, " ".join(map(runtime.replies.render, done_elsewhere)))
+        if not (self._state.handoff_id or self._state.referred):
+            return None  # Another action did the work before there was a handoff to store.
         self._state, handoff = refresh_handoff(tx, self, actions, closed_by)
         return handoff
+
+    def as_recorded(self, results: Sequence[ConcernResult]) -> list[ConcernResult]:
+        """A concern is not handed off if `record` found that it no longer needs a person."""
+        ended = {case.concern.id: case.status for case in self._state.cases if not case.referral}
+        return [
+            result.but(status=ended[result.concern.id], referral=None)
+            if result.referral and result.concern.id in ended
+            else result
+            for result in results
+        ]
 
     def forget_shown(self, action: Action) -> None:
         description = self.runtime.replies.describe(action)
@@ -181,7 +197,7 @@ class Conversation:
         """How the actions of work that was cut off now stand. The caller tells the customer."""
         actions = filter(None, map(tx.actions.get, self._state.untold))
         self._change(untold=())
-        return [result_of(tx, action, self.runtime.replies) for action in actions if action.status != "denied"]
+        return [result_of(tx, action, self.runtime.replies) for action in actions if _is_worth_telling(action)]
 
     def unsay(self, question: Notice) -> None:
         """Drops updates that ask a question which no longer stands."""
@@ -223,7 +239,7 @@ class Conversation:
                     tx, action := lifecycle.withdrawn(action, "cut_off", "The customer never saw the question.", now)
                 )
             # An approval that has yet to run is background work's to finish.
-            if action.status != "denied" and not (action.status == "awaiting_approval" and action.decision):
+            if _is_worth_telling(action) and not (action.status == "awaiting_approval" and action.decision):
                 left.append(action)
         self._due_at = now.timestamp()
         self._change(untold=tuple(dict.fromkeys((*self._state.untold, *(action.id for action in left)))))
@@ -244,6 +260,10 @@ class Conversation:
 
     def _change(self, **changes: object) -> None:
         self._state = self._state.but(**changes)
+
+
+def _is_worth_telling(action: Action) -> bool:
+    return action.status != "denied" and not action.done_by
 
 
 def try_take(tx: Transaction, runtime: Runtime, conversation_id: str, owner: str | None = None) -> Conversation | None:

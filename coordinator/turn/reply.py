@@ -21,6 +21,7 @@ def store_reply(turn: OpenTurn, tx: Transaction) -> Turn:
         results = [_left_to_person(tx, turn, result, person) for result in results]
     _retire_actions(tx, turn, results)
     handoff = conversation.record(tx, results, verified=turn.verified)
+    results = conversation.as_recorded(results)
     reply = "" if person else _reply(tx, turn, results, handoff)
     if person:
         done = [result for result in results if result.actions and not result.referral]

@@ -56,6 +56,9 @@ class Actions(Table):
     def get(self, action_id: str) -> Action | None:
         return next(iter(self._read(_all.where(actions.c.id == action_id))), None)
 
+    def named(self, action_ids: Sequence[str]) -> list[Action]:
+        return self._read(_all.where(actions.c.id.in_(action_ids)))
+
     def by_key(self, key: str) -> Action | None:
         return next(iter(self._read(_all.where(actions.c.key == key))), None)
 
