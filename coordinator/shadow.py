@@ -37,10 +37,13 @@ class Shadow:
             update={"reply": "", "draft": rehearsed.reply, "actions": tuple(map(_as_denied, rehearsed.actions))}
         )
         row = await self.runtime.ledger.read(lambda tx: tx.turns.get(message.conversation_id, message.id))
+        rehearsal = await self.runtime.ledger.read(lambda tx: tx.conversations.get(message.conversation_id))
         snapshots = await self._snapshots(turn.actions)
 
         def copy(tx: Transaction) -> None:
             _copy(tx, message.conversation_id, turn.customer_id, turn.actions, snapshots)
+            if rehearsal and rehearsal.claim:  # So that a guest's words are erased with the customer whom they named.
+                tx.conversations.change(message.conversation_id, claim=rehearsal.claim)
             # Stored only with its result, so that live mode never takes it for a turn to finish.
             if row and not tx.turns.get(row.conversation_id, row.message_id):
                 sender = {"customer_id": row.customer_id, "verified_by": row.verified_by}
