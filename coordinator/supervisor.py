@@ -40,11 +40,14 @@ class Supervisor:
         amount: Decimal | str | float | None = None,
         note: str = "",
     ) -> Action:
-        """Run a blocked action, if the records are still as the handoff showed them. `amount` changes a refund's sum."""
+        """Run a blocked action, if the records are still as the handoff showed them. `amount` changes a refund's sum.
+
+        The rest of a refund that was paid in part has to be named by its `action_id`.
+        """
         async with self._deciding(handoff_id, action_id, "awaiting_approval") as (conversation, action):
             money = None if amount is None else _checked(amount, action)
             if action_id is None:
-                await self._check_it_is_the_one_meant(conversation, action, money)
+                self._check_it_is_the_one_meant(conversation, action)
             arguments = action.arguments | ({} if money is None else {"amount": float(money.decimal)})
             approved = lifecycle.decided(action, self._decision("approved", note, arguments))
             await self._runtime.ledger.transact(partial(lifecycle.store, action=approved))
@@ -112,17 +115,13 @@ class Supervisor:
             expires_at=now + APPROVAL_LIFETIME,
         )
 
-    async def _check_it_is_the_one_meant(
-        self, conversation: Conversation, action: Action, amount: Money | None
-    ) -> None:
+    def _check_it_is_the_one_meant(self, conversation: Conversation, action: Action) -> None:
         """An approval that names no action must not fall on one that its giver has not seen."""
         asks = self._runtime.replies.describe(action)
+        if action.rest_of:
+            raise _RefusedError(f"a part of this has been paid already; to {asks}, name {action.id}")
         if set(conversation.state.shown) - {asks}:
             raise _RefusedError(f"the request has changed since it was first raised; to {asks}, name {action.id}")
-        first_id = action.rest_of
-        first = await self._runtime.ledger.read(lambda tx: tx.actions.get(first_id)) if first_id else None
-        if first and amount == first.amount:
-            raise _RefusedError(f"{amount} has been approved already; to pay that much again, name {action.id}")
 
     async def _actions(self, handoff: Handoff, among: Sequence[ActionStatus]) -> list[Action]:
         return await self._runtime.ledger.read(lambda tx: tx.actions.of(handoff.conversation_id, among=among))

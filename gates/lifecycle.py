@@ -22,19 +22,34 @@ Answer = Receipt | Literal["failed", "unknown"]
 # Before it reaches the shop
 
 
-def record(tx: Transaction, action: Action, before: Action | None, snapshot: BaseModel | None) -> None:
+def record(
+    tx: Transaction, action: Action, before: Action | None, snapshot: BaseModel | None, *, only_pays: bool
+) -> None:
     """Keeps what the gates made of a proposal. `before` is the stored action, if it was proposed again."""
     check_move(before.status if before else "proposed", action.status)
     if action.status != "denied":
         # A request made again replaces the one that was waiting, so that nobody is asked twice.
         for earlier in filter(action.repeats, tx.actions.of(action.conversation_id, among=WAITING)):
-            tx.actions.move(withdrawn(earlier, "superseded", f"Replaced by {action.id}.", action.updated_at))
+            if not is_debt(earlier, only_pays=only_pays) or _takes_on(action, earlier):
+                tx.actions.move(withdrawn(earlier, "superseded", f"Replaced by {action.id}.", action.updated_at))
         if action.rest_of and (first := tx.actions.get(action.rest_of)):
             tx.actions.replace(without_rest(first))
     if before:
         tx.actions.move(action, snapshot)
     else:
         tx.actions.add(action, snapshot)
+
+
+def is_debt(action: Action, *, only_pays: bool) -> bool:
+    """A person has yet to decide on money that the records show is owed. Only they, or paying it, can end that."""
+    return only_pays and action.status == "awaiting_approval" and bool(action.eligible)
+
+
+def _takes_on(action: Action, debt: Action) -> bool:
+    """An offer does not, since it can lapse, and nor does a request for less."""
+    if action.status == "awaiting_confirmation" or not (action.amount and set(debt.grounds) <= set(action.grounds)):
+        return False
+    return any(action.amount >= each for each in (debt.amount, debt.eligible, action.eligible) if each)
 
 
 def withdrawn(action: Action, cause: str, reason: str, now: datetime) -> Action:
@@ -99,35 +114,51 @@ def or_overdue(action: Action, now: datetime) -> Action:
 
 
 def without_rest(action: Action) -> Action:
-    """The rest of a refund that was approved in part has an action of its own now, or has been written off."""
+    """The rest of a refund that was paid in part has an action of its own now."""
     return action.model_copy(update={"rest": None})
 
 
-def store(tx: Transaction, action: Action, *, amending: bool = False) -> None:
-    """Keeps a move. Only when `amending` is an executed action changed.
+def rest_written_off(action: Action, by: str) -> Action:
+    return action.model_copy(update={"rest": None, "written_off_by": by})
 
-    What it has paid is taken off every other conversation's handoff, so that nobody pays it by hand as well.
-    """
+
+def store(tx: Transaction, action: Action, *, amending: bool = False) -> None:
+    """Keeps a move. Only when `amending` is an executed action changed."""
     if amending:
         tx.actions.replace(action)
     else:
         tx.actions.move(action)
-    paid = action.status == "executed" and action.payout != "failed" and action.spends
-    for other in tx.actions.on_order(action.customer_id or "", action.order_id) if paid and action.order_id else ():
-        if other.id != action.id and other.needs_person and _makes_good(action, other):
+    if _is_carried_out(action) and action.order_id:
+        _end_those_made_good(tx, action, tx.actions.on_order(action.customer_id or "", action.order_id))
+
+
+def _end_those_made_good(tx: Transaction, action: Action, on_order: Sequence[Action]) -> None:
+    """What it has paid is taken off every other handoff, so that nobody pays it by hand as well.
+
+    If it paid only a part, its own `rest` keeps the remainder in the queue.
+    """
+    spent = {ground for each in on_order if _is_carried_out(each) for ground in each.grounds}
+    for other in on_order:
+        if other.id != action.id and other.needs_person and _makes_good(action, other, spent):
             if other.status == "awaiting_approval":
                 other = withdrawn(other, "superseded", f"Done by {action.id}.", action.updated_at)
             tx.actions.replace(other.model_copy(update={"done_by": action.id}))
             if other.conversation_id != action.conversation_id:
+                # Whoever holds that conversation may overwrite this, so `Conversation.finish` looks for itself.
                 tx.conversations.change(other.conversation_id, due_at=action.updated_at.timestamp())
 
 
-def _makes_good(action: Action, other: Action) -> bool:
+def _is_carried_out(action: Action) -> bool:
+    return action.status == "executed" and action.payout != "failed" and action.spends
+
+
+def _makes_good(action: Action, other: Action, spent: set[str]) -> bool:
     paid_all_that_was_left = action.amount and action.amount == action.balance
     if other.payout == "failed" and paid_all_that_was_left and action.sent_at:
         # A refund that failed afterwards still counted as paid when that balance was worked out.
         return other.updated_at <= action.sent_at
-    return action.repeats(other) and other.status not in LIVE
+    owes_for_more = other.eligible and not spent.issuperset(other.grounds)
+    return action.repeats(other) and other.status not in LIVE and not owes_for_more
 
 
 def _moved(action: Action, status: ActionStatus, now: datetime, **changes: object) -> Action:

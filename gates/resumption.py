@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..ledger import Action, Arguments, Verdict
-from .proposal import Evidence, Proposal
+from .proposal import Effect, Evidence, Proposal
 from .rules.core import CORE_GATES, mistake
 
 
@@ -36,6 +36,13 @@ class Resumption:
         others = {name: tuple(x for x in refunds if not self.action.made(x)) for name, refunds in listed.items()}
         return replace(evidence, order=order.model_copy(update=others))
 
+    def on_its_terms(self, effect: Effect) -> Effect:
+        """0.2.0 stored a return without what it would pay. Such an action goes on as it was shown: with no sum or fee."""
+        if self.action.quote or not effect.quote or effect.amount or effect.charged is not None:
+            return effect
+        facts = {name: value for name, value in effect.facts.items() if name in self.action.facts}
+        return replace(effect, facts=facts, quote=None, to_quote=None, needs_yes=False)
+
     def overtaken(self, evidence: Evidence) -> Verdict | None:
         """A spent ground stays spent, and a value that was set since is not set back."""
         holders = evidence.holding(*self.action.grounds)
@@ -49,21 +56,25 @@ class Resumption:
 
     def applied_to(self, proposal: Proposal) -> Proposal:
         """A yes and an approval each hold only for what their giver was shown."""
+        action = self.action
+        unchanged = (action.arguments, action.facts) == (proposal.arguments, proposal.effect.facts)
+        consent = (self.consent or action.consent) if unchanged else None
+        return replace(proposal, consent=consent, approved=self._is_approved(proposal))
+
+    def _is_approved(self, proposal: Proposal) -> bool:
         action, decision, effect = self.action, self.action.decision, proposal.effect
-        unchanged = (action.arguments, action.facts) == (proposal.arguments, effect.facts)
+        if decision is None:
+            return False
         shown, facts = action.facts, effect.facts
-        if decision and decision.arguments != action.arguments:
+        if decision.arguments != action.arguments:
             # A supervisor who changes the amount also changes how it is spread.
             shown, facts = (
                 {k: v for k, v in x.items() if k not in ("amount", "method", "charge")} for x in (shown, facts)
             )
-        approved = (
-            decision is not None
-            and (decision.arguments, shown, action.grounds) == (proposal.arguments, facts, effect.grounds)
-            and (self.is_retry or (action.eligible, action.balance) == (effect.eligible, proposal.balance))
-            and (self.is_retry or proposal.evidence.now < decision.expires_at)
-        )
-        return replace(proposal, consent=(self.consent or action.consent) if unchanged else None, approved=approved)
+        if (decision.arguments, shown, action.grounds) != (proposal.arguments, facts, effect.grounds):
+            return False
+        same_sums = (action.eligible, action.balance) == (effect.eligible, proposal.balance)
+        return self.is_retry or (same_sums and proposal.evidence.now < decision.expires_at)
 
     def objections(self, proposal: Proposal) -> list[Verdict]:
         """A retry goes out under the first key, so it must be the very same write."""

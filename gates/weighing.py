@@ -78,6 +78,7 @@ class WriteCall:
             return broken(self.tool.name, f"raised {type(error).__name__}")
         if isinstance(effect, Verdict):
             return effect
+        effect = self.resumed.on_its_terms(effect) if self.resumed else effect
         arguments: Arguments = {**self.tool.as_arguments(), **effect.arguments}
         pays = self.tool.pays or ("cash" if effect.charge else None)
         proposal = Proposal(self.tool.name, arguments, evidence, effect, pays=pays)
@@ -146,7 +147,7 @@ def _for_sending(action: Action, proposal: Proposal, before: Action | None) -> d
         Part(charge_id=charge.id, method=charge.method.label, amount=amount, key=f"{key}-{number}")
         for number, (charge, amount) in enumerate(effect.shares, 1)
     )
-    short = effect.eligible - effect.amount if proposal.approved and effect.eligible and effect.amount else None
+    short = effect.eligible - effect.amount if effect.eligible and effect.amount else None
     return {
         "key": key,
         "parts": parts,

@@ -108,7 +108,8 @@ def _record(tx: Transaction, call: WriteCall, action: Action, weighing: Weighing
     if not (call.resumed and call.resumed.stays_as_it_was(action)):
         evidence = weighing.proposal.evidence if weighing.proposal else None
         snapshot = Snapshot(concern=evidence.concern, order=evidence.order) if evidence else None
-        lifecycle.record(tx, action, call.resumed.action if call.resumed else None, snapshot)
+        before = call.resumed.action if call.resumed else None
+        lifecycle.record(tx, action, before, snapshot, only_pays=call.tool.only_pays)
     return action
 
 

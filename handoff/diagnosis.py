@@ -58,7 +58,7 @@ def action_diagnosis(action: Action, description: str) -> tuple[str, str]:
             return " ".join(reasons), _advice(action, description) + _then_the_customer(action)
         case "executed":
             return (
-                f"Only {action.amount} of the {action.eligible} that is owed was approved.",
+                f"Only {action.amount} of the {action.eligible} that is owed has been refunded.",
                 f"Decide on the other {action.rest}.",
             )
         case "failed":

@@ -38,7 +38,7 @@ class Handoff(BaseModel, frozen=True):
     conversation_summary: str
     root_cause: str
     refund_amount: Money | None
-    """The requested amount that awaits the decision."""
+    """The requested amount that awaits the decision, or else what the customer has not been paid."""
     recommended_action: str
     evidence: tuple[str, ...]
     actions_taken: tuple[str, ...]

@@ -70,7 +70,9 @@ class Action(BaseModel, frozen=True):
     """What is taken from the customer. It is set, if only to zero, by a write that can change what the order costs."""
     eligible: Money | None = None
     rest: Money | None = None
-    """What is still owed after a person approved a part, until that has an action of its own."""
+    """What is still owed after it paid only a part, until that has an action of its own."""
+    written_off_by: str | None = None
+    """The person who closed the handoff while `rest` was still owed."""
     requested: Money | None = None
     """What the customer asked for, if they named a sum."""
     balance: Money | None = None
@@ -151,6 +153,13 @@ class Action(BaseModel, frozen=True):
     def unpaid(self) -> Money | None:
         """The part of its refund that failed."""
         return unpaid if isinstance(unpaid := self.facts.get("unpaid"), Money) else None
+
+    @property
+    def outstanding(self) -> Money | None:
+        """What the customer has not had, of a write that reached the shop."""
+        if self.status == "failed" and self.amount and not self.unpaid:
+            return max(self.amount, self.eligible or self.amount)
+        return self.unpaid or self.rest
 
     def made(self, refund: Refund) -> bool:
         if self.parts:

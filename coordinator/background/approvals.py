@@ -1,4 +1,4 @@
-"""Carries out what a person has approved, and keeps the rest of a refund that they approved only in part."""
+"""Carries out what a person has approved, and keeps the rest of a refund that was paid only in part."""
 
 from functools import partial
 

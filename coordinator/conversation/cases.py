@@ -7,6 +7,7 @@ from ...ledger import LIVE, Action, Transaction
 from ...subagents.result import ConcernResult, Notice, Referral, Status
 from ..replies.catalog import Replies
 from ..runtime import Runtime
+from .results import paid_in_part
 from .state import State, Waiting
 
 _KEPT = 20
@@ -56,7 +57,7 @@ def retire_decided(
             cases.append(case)
             continue
         elsewhere = _done_elsewhere(tx, own, by_id)
-        notices += [replies.about(other, "already") for _, other in elsewhere]
+        notices += [paid_in_part(other, replies) or replies.about(other, "already") for _, other in elsewhere]
         cases += _retired(case, own, elsewhere)
     return state.but(cases=tuple(cases)), notices
 
@@ -113,10 +114,12 @@ def _retired(
 ) -> list[ConcernResult]:
     """Nothing, if its actions have only been replaced by another concern's."""
     for action, other in elsewhere:
-        if (asked := action.requested) and (paid := other.amount) and asked > paid:
-            cause = f"They asked for {asked}, and {paid} has since been refunded in another conversation."
-            advice = f"Decide on the other {asked - paid}."
-            return [case.but(referral=Referral(cause=cause, recommendation=advice, amount=asked - paid))]
+        # Up to what is owed, the rest stays with the action that paid a part.
+        covered = max(filter(None, (other.amount, other.eligible)), default=None)
+        if (asked := action.requested) and covered and asked > covered:
+            cause = f"They asked for {asked}, and {other.amount} has since been refunded in another conversation."
+            advice = f"Decide on the other {asked - covered}."
+            return [case.but(referral=Referral(cause=cause, recommendation=advice, amount=asked - covered))]
     if not elsewhere and all(action.verdict.cause == "superseded" for action in own):
         return []
     done = any(map(_is_done, own))

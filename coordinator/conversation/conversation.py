@@ -148,7 +148,7 @@ class Conversation:
         """Whatever it still holds has been dealt with by hand, or is written off."""
         for action in tx.actions.of(self.id, among=["executed"]):
             if action.rest:
-                lifecycle.store(tx, lifecycle.without_rest(action), amending=True)
+                lifecycle.store(tx, lifecycle.rest_written_off(action, by), amending=True)
         dealt_with = (
             case.but(status="resolved", referral=None) if case.referral else case for case in self._state.cases
         )
@@ -256,7 +256,8 @@ class Conversation:
         return await self.runtime.ledger.transact(both)
 
     def _stored(self) -> Changes:
-        return {"customer_id": self.owner, "state": self._state, "claim": self._state.claimed_id or self._state.claim}
+        claim = self._state.claimed_id or self._state.claim or (self._row.claim if self._row else None)
+        return {"customer_id": self.owner, "state": self._state, "claim": claim}
 
     def _change(self, **changes: object) -> None:
         self._state = self._state.but(**changes)

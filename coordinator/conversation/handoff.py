@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ...handoff import BlockedAction, Handoff
@@ -32,6 +32,8 @@ def refresh_handoff(
     state = conversation.state
     handoff_id = state.handoff_id or f"H-{secrets.token_hex(5).upper()}"
     handoff = build_handoff(conversation, handoff_id, conversation.owner, state.cases, actions)
+    if refusals := list(_earlier_refusals(tx, actions)):
+        handoff = handoff.model_copy(update={"root_cause": _joined((handoff.root_cause, *refusals))})
     if not state.referred:
         # It keeps the diagnosis that it was decided on.
         earlier = Handoff.model_validate(tx.handoffs.get(handoff_id))
@@ -64,7 +66,7 @@ def build_handoff(
         conversation_summary=_joined([*map(_standing, cases), *(each.summary for each in referrals)]),
         # A denial's reason ends with the model's next step, which is none for a person.
         root_cause=_joined(each.cause.replace(" Call escalate_to_human.", "") for each in referrals),
-        refund_amount=_amount(blocked, referrals),
+        refund_amount=_amount(actions, referrals),
         recommended_action=_joined(each.recommendation for each in referrals),
         evidence=_evidence(referrals),
         actions_taken=_taken(actions, replies),
@@ -90,8 +92,32 @@ def _announce_change(tx: Transaction, conversation: "Conversation", handoff: Han
     return digest
 
 
-def _amount(blocked: Sequence[BlockedAction], referrals: Sequence[Referral]) -> Money | None:
-    amounts = [each.requested_amount for each in blocked if each.requested_amount]
+def _earlier_refusals(tx: Transaction, actions: Sequence[Action]) -> Iterator[str]:
+    """Who has already said no, in any conversation, to what now waits for approval again."""
+    for action in actions:
+        if action.status != "awaiting_approval" or not action.order_id:
+            continue
+        for earlier in tx.actions.on_order(action.customer_id or "", action.order_id):
+            if earlier.id == action.rest_of and earlier.written_off_by:
+                yield f"{earlier.written_off_by} wrote this rest off, or paid it by hand, when closing an earlier handoff."
+            elif earlier.decision and earlier.decision.verdict == "rejected" and action.repeats(earlier):
+                did = f"wrote off {earlier.amount}" if earlier.rest_of else "rejected this"
+                yield f"{earlier.decision.by} {did} on {earlier.decision.at:%Y-%m-%d} ({earlier.id})."
+
+
+def _awaited_sums(actions: Sequence[Action]) -> list[Money]:
+    """Of several requests on one ground only one can be paid, so the largest counts."""
+    waiting = (each for each in actions if each.status == "awaiting_approval")
+    asked = [(each, amount) for each in waiting if (amount := each.requested or each.amount)]
+    counted: list[tuple[Action, Money]] = []
+    for action, amount in sorted(asked, key=lambda pair: -pair[1].minor):
+        if not any(action.repeats(larger) for larger, _ in counted):
+            counted.append((action, amount))
+    return [amount for _, amount in counted]
+
+
+def _amount(actions: Sequence[Action], referrals: Sequence[Referral]) -> Money | None:
+    amounts = _awaited_sums(actions)
     amounts = amounts or list(dict.fromkeys(each.amount for each in referrals if each.amount))
     return Money.total(amounts, amounts[0].currency) if len({each.currency for each in amounts}) == 1 else None
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from ...gates import Concern, lifecycle
 from ...gates.proposal import Snapshot
 from ...handoff.diagnosis import action_diagnosis, order_diagnosis, order_evidence
 from ...ledger import Action, Facts, Transaction
 from ...subagents.result import ConcernResult, Notice, Referral, Status, WaitsFor
 from ..replies.catalog import Replies
+from ..runtime import Runtime
 
 Ending = tuple[Status, Notice]
 
@@ -59,13 +61,34 @@ def result_of(tx: Transaction, action: Action, replies: Replies) -> ConcernResul
     )
 
 
+def still_owed(runtime: Runtime, taking_back: Concern, actions: Sequence[Action]) -> ConcernResult | None:
+    """What comes of taking these actions back, if any is a debt: they stay, and the person hears what was said."""
+    debts = [each for each in actions if lifecycle.is_debt(each, only_pays=runtime.tool_of(each).only_pays)]
+    if not debts:
+        return None
+    referral = Referral(
+        cause="The customer has since taken the request back, but the records show that the money is owed.",
+        recommendation="If they mean to go without it, reject it to write it off.",
+        action_ids=tuple(each.id for each in actions),
+    )
+    notices = tuple(runtime.replies.about(each, "still_owed", {"owed": each.eligible or ""}) for each in debts)
+    return ConcernResult(concern=taking_back, status="handed_off", referral=referral, notices=notices)
+
+
+def paid_in_part(action: Action, replies: Replies) -> Notice | None:
+    if not (action.amount and action.eligible and action.amount < action.eligible):
+        return None
+    sums: Facts = {"owed": action.eligible, "rest": action.rest or ""}
+    return replies.about(action, "part_done", sums)
+
+
 def _referral(action: Action, snapshot: Snapshot, replies: Replies) -> Referral:
     order, (cause, advice) = snapshot.order, action_diagnosis(action, replies.describe(action))
     return Referral(
         cause=f"{order_diagnosis(order) if order else ''} {cause}".strip(),
         recommendation=advice,
         evidence=tuple(order_evidence(order)) if order else (),
-        amount=action.unpaid or action.rest,
+        amount=action.outstanding,
         action_ids=(action.id,),
     )
 
@@ -74,10 +97,7 @@ def _executed(action: Action, replies: Replies) -> Ending:
     status: Status = "handed_off" if action.needs_person else "resolved"
     if action.payout:
         return status, replies.about(action, "payout_pending")
-    if action.amount and action.eligible and action.amount < action.eligible:
-        sums: Facts = {"owed": action.eligible, "rest": action.rest or ""}
-        return status, replies.about(action, "part_done", sums)
-    return status, replies.about(action, "done")
+    return status, paid_in_part(action, replies) or replies.about(action, "done")
 
 
 def _with_a_person(action: Action, replies: Replies) -> Notice:

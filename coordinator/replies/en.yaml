@@ -122,6 +122,7 @@ action.more_than_eligible: >-
 action.failed: I tried to {what}, but it didn't go through.
 action.unknown: I tried to {what}, but got no confirmation, so I can't say yet whether it went through.
 action.withdrawn: All right, I won't {what}.
+action.still_owed: Our records show that you're owed {owed} on order {order}, so I've left that with a colleague and told them what you said.
 action.rejected: I'm sorry, a colleague has looked into it, and we can't {what}.
 action.lapsed: I had no answer in time, so I didn't {what}. Just ask again if you still want that.
 

@@ -101,7 +101,7 @@ def _asked_for(
 def _owed(actions: Sequence[Action]) -> Money | None:
     """Money that the provider did not pay, or that the records show as owed and a check kept back."""
     kept_back = (each.amount for each in actions[-1:] if each.status == "denied" and each.amount == each.eligible)
-    return next((each.unpaid for each in actions if each.unpaid), None) or next(kept_back, None)
+    return next((each.outstanding for each in actions if each.outstanding), None) or next(kept_back, None)
 
 
 def _evidence(orders: Sequence[Order]) -> tuple[str, ...]:

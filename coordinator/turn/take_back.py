@@ -6,6 +6,7 @@ from ...gates import Concern
 from ...subagents.engines.offline import cues
 from ...subagents.engines.protocol import Part
 from ...subagents.result import ConcernResult, Notice
+from ..conversation.results import still_owed
 from .concerns import new_concern
 from .open_turn import OpenTurn
 
@@ -16,7 +17,10 @@ def take_back(turn: OpenTurn, part: Part, parts: Sequence[Part], text: str) -> N
         turn.withdraw(earlier.concern, earlier.action_ids)
     elif undecided := _awaiting_approval(turn, part):
         for asked, action_ids in undecided:
-            turn.withdraw(asked, action_ids)
+            if owed := still_owed(turn.runtime, concern, turn.actions_named(action_ids)):
+                turn.end(owed)
+            else:
+                turn.withdraw(asked, action_ids)
     elif _is_too_late(turn, part):
         cause = "The customer now says not to do this, but it was already carried out or passed on."
         result = ConcernResult.handed_off(concern, cause, "Approve nothing for it, and undo what can be undone.")
