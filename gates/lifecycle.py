@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from ..ledger import LIVE, WAITING, Action, ActionStatus, Decision, Facts, Part, Transaction, Verdict
 from ..ledger.transitions import check_move
-from ..shop import Money, Order, Receipt
+from ..shop import Money, Order, Receipt, Refund
 
 OVERDUE_AFTER = timedelta(days=50)
 
@@ -97,15 +97,31 @@ def as_listed(action: Action, order: Order, now: datetime, *, only_pays: bool) -
     if action.parts:
         parts = tuple(_listed_part(part, order) for part in action.parts)
         return or_overdue(action, now) if parts == action.parts else _with_parts(action, parts, now)
-    paid, failed = ([each for each in listed if action.made(each)] for listed in (order.refunds, order.failed_refunds))
-    if only_pays and paid and action.status != "executed":
-        return answered(action, [Receipt(reference=paid[0].id, pending=paid[0].pending)], now)
-    if action.status not in (("executed", "unknown") if only_pays else ("executed",)):
+    paid, failed = (list(filter(action.made, listed)) for listed in (order.refunds, order.failed_refunds))
+    if only_pays:
+        return _refund_as_listed(action, paid, failed, now)
+    if action.status != "executed":
         return action
-    if failed and not (only_pays and paid):
-        unpaid = Money.total((each.amount for each in failed), order.currency)
-        return _unpaid(action, "failed" if only_pays else "executed", unpaid, {"failure": failed[-1].note}, now)
+    return _failed_as_listed(action, "executed", failed, now) if failed else _paid_as_listed(action, paid, now)
+
+
+def _refund_as_listed(action: Action, paid: Sequence[Refund], failed: Sequence[Refund], now: datetime) -> Action:
+    if paid and action.status != "executed":
+        return answered(action, [Receipt(reference=paid[0].id, pending=paid[0].pending)], now)
+    if action.status not in ("executed", "unknown"):
+        return action
+    return (
+        _failed_as_listed(action, "failed", failed, now) if failed and not paid else _paid_as_listed(action, paid, now)
+    )
+
+
+def _paid_as_listed(action: Action, paid: Sequence[Refund], now: datetime) -> Action:
     return or_overdue(_paying(action, pending=any(each.pending for each in paid)) if paid else action, now)
+
+
+def _failed_as_listed(action: Action, status: ActionStatus, failed: Sequence[Refund], now: datetime) -> Action:
+    unpaid = Money.total((each.amount for each in failed), failed[0].amount.currency)
+    return _unpaid(action, status, unpaid, {"failure": failed[-1].note}, now)
 
 
 def or_overdue(action: Action, now: datetime) -> Action:
@@ -201,11 +217,15 @@ def _with_parts(action: Action, parts: Sequence[Part], now: datetime) -> Action:
     if not sent:
         never_sent = action.status != "executed"
         return _moved(action, "failed", now) if never_sent else _unpaid(action, "failed", whole, {"paid_to": ""}, now)
+    return _with_sent_parts(action, sent, whole, now)
+
+
+def _with_sent_parts(action: Action, sent: Sequence[Part], whole: Money, now: datetime) -> Action:
     if action.status != "executed":
         reference = ", ".join(dict.fromkeys(part.reference or "" for part in sent))
         action = _moved(action, "executed", now, reference=reference, facts=action.facts | {"reference": reference})
-    if "failed" not in states:
-        return _paying(action, pending="pending" in states)
+    if len(sent) == len(action.parts):
+        return _paying(action, pending=any(part.state == "pending" for part in sent))
     paid = Money.total((part.amount for part in sent), whole.currency)
     return _unpaid(
         action, "executed", whole - paid, {"paid": paid, "paid_to": " and ".join(x.method for x in sent)}, now

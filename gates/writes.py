@@ -79,14 +79,17 @@ def _decide(call: WriteCall, evidence: Evidence, so_far: Weighing, tx: Transacti
     silenced = [TAKEN_OVER] if keepers and keepers.taken_by and not (resumed and resumed.is_decision) else []
     weighing = Weighing(built_in.proposal, (*silenced, *so_far.verdicts, *built_in.verdicts))
     if proposal := weighing.proposal:
-        if _has_changed(call, proposal, so_far.proposal):
-            weighing = weighing.plus(_CHANGED)
-        weighing = weighing.plus(*within_daily_cap(tx, context.daily_refund_caps, proposal, resumed))
-        weighing = weighing.plus(*needs_approval(weighing.verdicts)) if context.approve_all else weighing
+        changed = [_CHANGED] if _has_changed(call, proposal, so_far.proposal) else []
+        weighing = _with_shop_wide(tx, call, proposal, weighing.plus(*changed))
     action = call.as_action(weighing)
     if action.status == "pending" or any(verdict.cause == "order_unsettled" for verdict in action.verdicts):
         check_free(tx, evidence)
     return _record(tx, call, action, weighing), proposal
+
+
+def _with_shop_wide(tx: Transaction, call: WriteCall, proposal: Proposal, weighing: Weighing) -> Weighing:
+    weighing = weighing.plus(*within_daily_cap(tx, call.context.daily_refund_caps, proposal, call.resumed))
+    return weighing.plus(*needs_approval(weighing.verdicts)) if call.context.approve_all else weighing
 
 
 def _with_history(tx: Transaction, call: WriteCall, evidence: Evidence) -> Evidence:

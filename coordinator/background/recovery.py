@@ -106,13 +106,18 @@ def _conclude(conversation: Conversation, steps: Sequence[_Step], refunds: Seque
     if untold and not (may_arrive or unanswered):
         conversation.tell(tx, conversation.take_untold(tx))
     still_open = [*(step.after for step in steps if not step.rest), *refunds]
+    _schedule(tx, conversation, still_open, has_turns=bool(unanswered))
+    return not may_arrive
+
+
+def _schedule(tx: Transaction, conversation: Conversation, still_open: Sequence[Action], *, has_turns: bool) -> None:
+    runtime = conversation.runtime
     conversation.look_again(*(next_look(action, runtime) for action in still_open), only_then=True)
     # Mail goes out next, and only if it fails is there anything to come back for.
     now = runtime.clock().timestamp()
     waited = [now - each.created_at for each in tx.updates.unmailed(conversation.id)]
-    if waited or conversation.state.returns or unanswered:
+    if waited or conversation.state.returns or has_turns:
         conversation.look_again(now + max(SETTLE_AFTER.total_seconds(), min(waited, default=0) / 2))
-    return not may_arrive
 
 
 def _record(tx: Transaction, conversation: Conversation, step: _Step) -> None:

@@ -25,14 +25,16 @@ def next_look(action: Action, runtime: Runtime) -> float | None:
         return (now + SETTLE_AFTER).timestamp()
     if action.sent_at and is_too_soon_to_settle(action, runtime):
         return (action.sent_at + SETTLE_AFTER).timestamp()
-    unsettled = action.status == "unknown" and can_settle(action, runtime)
-    if (
-        (unsettled or (action.status == "executed" and action.rest))
-        and action.sent_at
-        and now - action.sent_at < RETRY_FOR
-    ):
+    if _is_worth_retrying(action, runtime):
         return (now + max(SETTLE_AFTER, age / 2)).timestamp()
     return (now + max(FOLLOW_EVERY, age / 4)).timestamp() if action.is_being_paid else None
+
+
+def _is_worth_retrying(action: Action, runtime: Runtime) -> bool:
+    """Its answer is lost, or its rest has no action yet."""
+    unsettled = action.status == "unknown" and can_settle(action, runtime)
+    has_rest = action.status == "executed" and action.rest is not None
+    return (unsettled or has_rest) and action.sent_at is not None and runtime.clock() - action.sent_at < RETRY_FOR
 
 
 def is_too_soon_to_settle(action: Action, runtime: Runtime) -> bool:

@@ -25,6 +25,10 @@ def transcript(tx: Transaction, conversation_id: str, customer_id: str | None, n
     if customer_id and row.customer_id not in (None, customer_id):
         raise InputError(f"conversation {conversation_id} belongs to another customer")
     visible = (None, customer_id or proven_customer(State.model_validate(row.state), row.customer_id, now))
+    return _said(tx, conversation_id, visible)
+
+
+def _said(tx: Transaction, conversation_id: str, visible: Sequence[str | None]) -> list[Said]:
     updates = (each for each in tx.updates.of(conversation_id) if each.customer_id in visible)
     told = [Said(role="update", text=each.text, at=each.created_at) for each in updates]
     said = [line for turn in tx.turns.of(conversation_id) if turn.customer_id in visible for line in _lines(turn, told)]

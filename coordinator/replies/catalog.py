@@ -80,6 +80,15 @@ def _defaults() -> Mapping[str, str]:
     return file.parse(dict[str, str], file.data)
 
 
+def _placeholders_for(name: str, tools: Collection[str]) -> set[str]:
+    """A tool's entries share theirs."""
+    group = name.partition(".")[0]
+    family = (
+        text for other, text in _defaults().items() if other == name or (group in tools and other.startswith(group))
+    )
+    return {placeholder for text in family for placeholder in _PLACEHOLDER.findall(text)}
+
+
 def _overrides(path: Path, tools: Collection[str]) -> dict[str, str]:
     file, defaults = YamlFile(path, read_text(path)), _defaults()
     overrides = file.parse(dict[str, str], file.data or {})
@@ -87,12 +96,7 @@ def _overrides(path: Path, tools: Collection[str]) -> dict[str, str]:
     for name, template in overrides.items():
         group = name.partition(".")[0]
         if name in defaults:
-            family = (
-                text
-                for other, text in defaults.items()
-                if other == name or (group in tools and other.startswith(group))
-            )
-            known = {placeholder for text in family for placeholder in _PLACEHOLDER.findall(text)}
+            known = _placeholders_for(name, tools)
             for placeholder in set(_PLACEHOLDER.findall(template)) - known:
                 raise file.fault([name], unknown("placeholder", placeholder, known))
         elif group != "denied" and (group in groups or group not in tools):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from ...ledger import Action, Verdict
-from ...shop import Order
+from ...shop import Charge, Money, Order
 from ..proposal import ALLOW, Concern, Evidence, Gate, Proposal
 from ..records import is_typed
 from .destination import destination
@@ -102,12 +102,16 @@ def _repeat_of(earlier: Action | None, evidence: Evidence) -> Verdict:
 
 
 def captured(proposal: Proposal) -> Verdict:
-    evidence, amount, charge = proposal.evidence, proposal.effect.amount, proposal.effect.charge
+    evidence, amount = proposal.evidence, proposal.effect.amount
     if (amount or proposal.effect.charged) and evidence.order and any(x.disputed for x in evidence.order.charges):
         reason = "The customer's bank has disputed a charge on this order, so a refund could pay them twice."
         return Verdict(decision="escalate", cause="disputed", reason=reason)
     if not amount or proposal.pays == "credit":
         return ALLOW
+    return _within_what_is_left(evidence, amount, proposal.effect.charge)
+
+
+def _within_what_is_left(evidence: Evidence, amount: Money, charge: Charge | None) -> Verdict:
     if amount > (left := evidence.refundable):
         reason = f"{amount} is more than the {left} that was captured and not yet refunded."
         if (evidence.concern.amount or 0) <= left.decimal:

@@ -49,9 +49,7 @@ class BalanceCovers(PolicyGate, frozen=True):
         if method.balance.currency != charged.currency:
             reason = f"The {method.label} holds {method.balance}, and this is in {charged.currency}."
             return Verdict(decision="escalate", cause="other_currency", reason=reason)
-        news = (action.facts for action in proposal.evidence.live if proposal.evidence.is_news(action))
-        taken = (facts["amount"] for facts in news if facts.get("charged_to") == method.id)
-        balance = method.balance - Money.total((each for each in taken if isinstance(each, Money)), charged.currency)
+        balance = method.balance - _taken_lately(proposal.evidence, method.id, charged.currency)
         if charged <= balance:
             return ALLOW
         balance = max(balance, charged - charged)
@@ -62,6 +60,12 @@ class BalanceCovers(PolicyGate, frozen=True):
             ends="needs_customer",
             facts={"method": method.label, "balance": balance, "charged": charged},
         )
+
+
+def _taken_lately(evidence: Evidence, method_id: str, currency: str) -> Money:
+    news = (action.facts for action in evidence.live if evidence.is_news(action))
+    taken = (facts["amount"] for facts in news if facts.get("charged_to") == method_id)
+    return Money.total((each for each in taken if isinstance(each, Money)), currency)
 
 
 class RefundGrounds(PolicyGate, frozen=True):
@@ -78,14 +82,17 @@ class RefundGrounds(PolicyGate, frozen=True):
         if amount > eligible or (asked is not None and asked > eligible.decimal):
             reason = f"The request is for more than the {eligible} that the records support."
             return Verdict(decision="escalate", cause="more_than_eligible", reason=reason, facts={"eligible": eligible})
-        if amount < eligible and amount.decimal != asked and not proposal.approved:
-            reason = f"{eligible} is owed, and a refund is not paid in parts. Propose the whole amount."
-            return Verdict(decision="deny", cause="partial_refund", reason=reason)
-        if (amount < eligible or _names_another_sum(evidence, eligible)) and not proposal.consent:
-            return Verdict(
-                decision="confirm", cause="offer", reason="The customer's words do not plainly mean this sum."
-            )
-        return ALLOW
+        return _whole_or_agreed(proposal, amount, eligible)
+
+
+def _whole_or_agreed(proposal: Proposal, amount: Money, eligible: Money) -> Verdict:
+    evidence = proposal.evidence
+    if amount < eligible and amount.decimal != evidence.concern.amount and not proposal.approved:
+        reason = f"{eligible} is owed, and a refund is not paid in parts. Propose the whole amount."
+        return Verdict(decision="deny", cause="partial_refund", reason=reason)
+    if (amount < eligible or _names_another_sum(evidence, eligible)) and not proposal.consent:
+        return Verdict(decision="confirm", cause="offer", reason="The customer's words do not plainly mean this sum.")
+    return ALLOW
 
 
 def _names_another_sum(evidence: Evidence, eligible: Money) -> bool:
