@@ -88,6 +88,8 @@ async def decide(
         click.echo(to_json({"action": action, "handoff": handoff}, indent=2))
     else:
         click.echo(f"{_outcome(action) if action else ''}Handoff {handoff.id} is {_status(handoff)}.")
+        for each in handoff.blocked_actions if decision == "approve" else ():
+            click.echo(f"Still to decide, with --action {each.id}: {each.description}.")
 
 
 async def redeliver(*, handoff_id: str, **options: Any) -> None:

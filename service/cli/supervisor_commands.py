@@ -8,7 +8,9 @@ import click
 from . import options as shared
 
 _handoff = click.argument("handoff_id", metavar="ID")
-_action = click.option("--action", "action_id", metavar="ID", help="Which one, if the handoff has several.")
+_action = click.option(
+    "--action", "action_id", metavar="ID", help="Which one, if there are several or it is the rest of a refund."
+)
 _note = click.option("--note", default="", help="For the audit trail. The customer does not see it.")
 
 

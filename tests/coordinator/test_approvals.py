@@ -49,7 +49,7 @@ async def test_one_ground_raised_in_two_conversations_pays_once(ask, boss, shop,
     async def raise_and_approve(chat, amount):
         handoff = (await ask(LAPTOP, chat=chat)).handoff
         await barrier.wait()
-        return handoff and await boss.approve(handoff.id, amount=amount)
+        return handoff and await boss.approve(handoff.id, action_id=handoff.blocked_actions[0].id, amount=amount)
 
     barrier = asyncio.Barrier(2 if order == "together" else 1)
     work = [raise_and_approve(chat, amount) for chat, amount in zip("ab", amounts, strict=True)]

@@ -91,8 +91,9 @@ class TestAPartThatIsApproved:
         assert (handoff.status, handoff.refund_amount) == ("open", Money.of(828, "USD"))
 
     async def test_the_rest_can_be_approved(self, support, boss, shop, handoff):
-        await boss.approve(handoff.id, amount=28)
-        await boss.approve(handoff.id)
+        for amount in 28, None:
+            [rest] = (await support.handoff(handoff.id)).blocked_actions
+            await boss.approve(handoff.id, action_id=rest.id, amount=amount)
         assert (await shop.refunded("88450"), await support.handoffs()) == ([92, 28, 800], [])
         assert "the remaining $800.00" in (await support.updates("c"))[-1].text
         assert executed(await support.handle(LAPTOP, customer_id="C-61002")) == []
@@ -107,9 +108,10 @@ class TestAPartThatIsApproved:
             [],
         )
 
-    async def test_the_same_approval_given_twice_pays_once(self, boss, shop, handoff):
-        with pytest.raises(DecisionError, match="approved already"):
-            await boss.approve(handoff.id, amount=92)
+    @pytest.mark.parametrize("amount", [92, 300, None])
+    async def test_an_approval_that_names_no_action_does_not_fall_on_the_rest(self, boss, shop, handoff, amount):
+        with pytest.raises(DecisionError, match=f"name {handoff.blocked_actions[0].id}"):
+            await boss.approve(handoff.id, amount=amount)
         assert await shop.refunded("88450") == [92]
 
     @pytest.mark.parametrize("fault", [TimeoutError, Crash])
@@ -141,6 +143,12 @@ class TestErasing:
         del shop.before["customer"]
         with pytest.raises(InputError, match=reason):
             await support.erase_customer("C-50771")
+
+    async def test_a_guest_s_words_in_shadow_mode_are_erased(self, start, support):
+        await (await start(mode="shadow")).handle("I'm c-48213@example.com. Where is my kettle?", conversation_id="c")
+        await support.handle("Hello?", conversation_id="c")
+        await support.erase_customer("C-48213")
+        assert await support.transcript("c") == []
 
     @on_both_databases
     async def test_what_shadow_mode_remembers_is_erased_too(self, start, support):

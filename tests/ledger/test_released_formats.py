@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from helpers import TWICE, executed
+from casework.gates import Call
+from helpers import TWICE, Proposer, executed, raising
 
 STORED_AT = datetime(2027, 1, 2, 14, 45, tzinfo=UTC)
 
@@ -46,3 +47,24 @@ async def test_what_was_waiting_goes_on(reopened, shop):
     await reopened.catch_up()
     assert (await shop.refunded("88450"), await shop.refunded("77310")) == ([920], [80])
     assert await reopened.handoffs() == []
+
+
+@pytest.mark.parametrize("state", ["awaiting_confirmation", "awaiting_approval", "unknown"])
+async def test_a_return_that_was_stored_without_its_sum_goes_on(start, shop, clock, tmp_path, state):
+    """As 0.2.0 stored them."""
+    support = await start(engine=(engine := Proposer()), mode="approve" if state == "awaiting_approval" else "live")
+    arguments = {"order_id": "99120", "line_ids": ["L1"], "reason": "unwanted"}
+    engine.kind, engine.calls = "return", [Call("start_return", arguments, unsure=state == "awaiting_confirmation")]
+    shop.before = {"start_return": raising(TimeoutError)}
+    ids = {"conversation_id": "c", "customer_id": "C-48213"}
+    turn = await support.handle("Please do this.", **ids)
+    assert [each.status for each in turn.actions] == [state]
+    with closing(sqlite3.connect(tmp_path / "support.db")) as connection, connection:
+        connection.execute("UPDATE casework_actions SET record = json_remove(record, '$.quote', '$.facts.refund')")
+    shop.before, clock.ahead = {}, timedelta(minutes=1)
+    if state == "awaiting_confirmation":
+        await support.handle("yes", **ids)
+    elif state == "awaiting_approval":
+        await support.supervisor("Supervisor 1").approve(turn.handoff.id, action_id=turn.actions[0].id)
+    await support.catch_up()
+    assert ([each.status for each in await support.actions()], await support.handoffs()) == (["executed"], [])
