@@ -26,7 +26,7 @@ logger = logging.getLogger("casework")
 CALLS_PER_TURN = 40
 
 _UNSURE = Verdict(decision="confirm", gate="unsure", cause="offer", reason="This is a guess at what was meant.")
-_UNAVAILABLE = Verdict(
+UNAVAILABLE = Verdict(
     decision="deny",
     gate="evidence",
     cause="shop_unavailable",
@@ -273,7 +273,7 @@ class Dispatcher:
         except Exception as error:
             self._context.telemetry.failure(error)
             logger.warning("%s could not read the shop's records: %s", screened.tool.name, type(error).__name__)
-            screened.verdicts.append(_UNAVAILABLE)
+            screened.verdicts.append(UNAVAILABLE)
 
 
 def faults_of(error: ValidationError) -> str:

@@ -38,6 +38,8 @@ class Concern(BaseModel, frozen=True):
     """The question that the last follow-up answers."""
     grounds: tuple[str, ...] | None = None
     """The returned units that it is about, if the shop raised it."""
+    raised_by: Literal["toolbox"] | None = None
+    """Set if a host's own agent raised it. Only the host knows whether its question was shown, so no turn answers it."""
 
 
 @dataclass(frozen=True, slots=True)

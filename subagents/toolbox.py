@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from anthropic.lib.tools import BetaAsyncBuiltinFunctionTool
     from claude_agent_sdk import ClaudeAgentOptions
 
+CALL_FAILED = "It failed, and may or may not have happened. Do not repeat it."
+"""What a model is shown in place of an exception, whose text could hold anything."""
+
 
 class Route(Protocol):
     """What takes calls through the gates."""

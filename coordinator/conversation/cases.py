@@ -19,7 +19,7 @@ def remember(state: State, results: Sequence[ConcernResult], runtime: Runtime, *
     for result in results:
         concern_id = result.concern.id
         before = waiting.pop(concern_id, None)
-        if result.waits_for:
+        if result.waits_for and result.concern.raised_by != "toolbox":
             waiting[concern_id] = _waiting(result, before, runtime, owned=owned)
         cases[concern_id] = _case(result, cases.get(concern_id), verified=verified)
     forgotten = [concern_id for concern_id, case in cases.items() if case.status != "handed_off"][:-_KEPT]

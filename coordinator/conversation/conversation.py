@@ -28,6 +28,8 @@ from .state import Challenge, State
 
 T = TypeVar("T")
 
+MAX_MESSAGES = 1000
+MAX_HANDED_OFF_CHARACTERS = 200_000
 _KEPT_NEWS = 10
 _KEPT_REPLY = 1500
 
@@ -99,6 +101,19 @@ class Conversation:
         self._change(challenge=challenge)
 
     # Its concerns and its handoff
+
+    def check_room(self, text: str) -> None:
+        """For one more message, or one more call of a toolbox."""
+        if self._state.messages >= MAX_MESSAGES:
+            raise InputError(
+                f"conversation {self.id} has {MAX_MESSAGES:,} messages, which is the limit; start a new one"
+            )
+        handed_off = sum(len(quote) for case in self._state.referred for quote in case.concern.quotes)
+        if handed_off + len(text) > MAX_HANDED_OFF_CHARACTERS:
+            raise InputError(
+                f"conversation {self.id} can hold {MAX_HANDED_OFF_CHARACTERS:,} characters that wait for a person; "
+                "wait for their answer, or start a new one"
+            )
 
     def count_message(self, tx: Transaction) -> None:
         if any(each.since is None for each in self._state.waiting) and (last := tx.turns.last(self.id)):

@@ -19,8 +19,6 @@ from .engine_calls import EngineCalls
 from .open_turn import Message, OpenTurn
 from .record import Turn
 
-MAX_MESSAGES = 1000
-MAX_HANDED_OFF_CHARACTERS = 200_000
 RERUN_WITHIN = timedelta(hours=1)
 MAX_ATTEMPTS = 3
 
@@ -76,7 +74,7 @@ def _admit(tx: Transaction, runtime: Runtime, message: Message) -> _Admitted | T
     if earlier and earlier.result:
         return _answered_before(tx, conversation, message, earlier)
     if earlier is None:
-        _check_room(conversation, message)
+        conversation.check_room(message.text)
         conversation.count_message(tx)
     identity = conversation.identify(message.voucher, message.text)
     if message.recovered and earlier and earlier.customer_id is None:
@@ -95,20 +93,6 @@ def _answered_before(tx: Transaction, conversation: Conversation, message: Messa
     # A turn is stored with only its own part of the handoff.
     whole = tx.handoffs.get(turn.handoff.id) if turn.handoff and turn.customer_id == conversation.owner else None
     return turn.model_copy(update={"handoff": Handoff.model_validate(whole)}) if whole else turn
-
-
-def _check_room(conversation: Conversation, message: Message) -> None:
-    state = conversation.state
-    if state.messages >= MAX_MESSAGES:
-        raise InputError(
-            f"conversation {conversation.id} has {MAX_MESSAGES:,} messages, which is the limit; start a new one"
-        )
-    handed_off = sum(len(quote) for case in state.referred for quote in case.concern.quotes)
-    if handed_off + len(message.text) > MAX_HANDED_OFF_CHARACTERS:
-        raise InputError(
-            f"conversation {conversation.id} can hold {MAX_HANDED_OFF_CHARACTERS:,} characters that wait for a person; "
-            "wait for their answer, or start a new one"
-        )
 
 
 def _store_message(

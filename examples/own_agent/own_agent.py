@@ -33,7 +33,7 @@ async def main() -> None:
         paypal = {"order_id": "99188", "method_id": "paypal"}
         toolbox = await run_agent("C-48213", "Pay for my kettle with PayPal.", change_payment_method=paypal)
         [question] = await toolbox.questions()
-        print(question.text, (await toolbox.confirm(question.action_id)).reply, sep="\n")
+        print(question.text, (await toolbox.confirm(question.id)).reply, sep="\n")
 
         # An approval: $920 is above the limit, so it waits in a handoff.
         await run_agent(

@@ -9,7 +9,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import Any, Literal, cast
 
 import anyio
 from claude_agent_sdk import (
@@ -24,9 +24,7 @@ from claude_agent_sdk import (
 )
 
 from ...gates import Call, Result
-
-if TYPE_CHECKING:
-    from ..toolbox import Toolbox
+from ..toolbox import CALL_FAILED, Toolbox
 
 logger = logging.getLogger("casework")
 
@@ -42,13 +40,12 @@ def only_these_tools() -> ClaudeAgentOptions:
         permission_mode="dontAsk",
         setting_sources=[],
         strict_mcp_config=True,
-        verbatim_prompts=True,  # Or a customer's "@/etc/passwd" would be read, and "/clear" run.
         extra_args={"no-session-persistence": None},
     )
 
 
 class SdkTools:
-    def __init__(self, toolbox: "Toolbox", server: str) -> None:
+    def __init__(self, toolbox: Toolbox, server: str) -> None:
         self._toolbox, self._server = toolbox, server
         self._prefix = f"mcp__{server}__"
         self._allowed: dict[str, Call] = {}
@@ -63,7 +60,8 @@ class SdkTools:
         gate = HookMatcher(f"{self._prefix}.*", [self._before_tool], timeout=HOOK_SECONDS, on_failure="block")
         hooks = dict(options.hooks or {})
         hooks["PreToolUse"] = [*hooks.get("PreToolUse", ()), gate]
-        return replace(options, mcp_servers=servers, hooks=hooks)
+        # Without verbatim prompts, a customer's "@/etc/passwd" would be read, and "/clear" run.
+        return replace(options, mcp_servers=servers, hooks=hooks, verbatim_prompts=True)
 
     async def stop(self) -> None:
         """Cancels the calls that are running, and waits for a write that has begun."""
@@ -129,7 +127,7 @@ class SdkTools:
             text, is_error = await self.answer(call)
         except Exception as error:  # The SDK would show its text to the model.
             self.failed(error)
-            text, is_error = "It failed, and may or may not have happened. Do not repeat it.", True
+            text, is_error = CALL_FAILED, True
         return _tool_result(text, is_error=is_error)
 
 
