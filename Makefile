@@ -1,16 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q --numprocesses auto
 FOLDERS := service scenarios coordinator subagents handoff gates ledger shop telemetry
 
 MEDUSA := examples/medusa
 
-.PHONY: demo test lint medusa medusa-demo
+.PHONY: demo test test-slow test-all lint medusa medusa-demo
 
 demo: .venv/has-product
 	@$(BIN)/casework demo
 
 test: .venv/has-test
-	$(BIN)/pytest -q --numprocesses auto --dist loadgroup
+	$(PYTEST) -m 'not slow'
+
+test-slow: .venv/has-test
+	$(PYTEST) -m slow
+
+test-all: .venv/has-test
+	$(PYTEST)
 
 # mypy and import-linter do not follow the editable install's mapping of folders, so they get links.
 lint: .venv/has-lint
@@ -21,7 +28,7 @@ lint: .venv/has-lint
 	cd .venv/linked && ../bin/mypy --config-file "$(CURDIR)/pyproject.toml" -p casework
 	cd .venv/linked && ../bin/lint-imports --no-cache --no-logo "$(CURDIR)/pyproject.toml"
 
-# Installs Medusa, about 700 MB, after which `make test` runs its tests too.
+# Installs Medusa, about 700 MB, after which `make test-all` runs its tests and no longer skips them.
 medusa: $(MEDUSA)/node_modules/.installed
 
 medusa-demo: medusa .venv/has-medusa

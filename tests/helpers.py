@@ -22,7 +22,9 @@ DUPLICATE = {"customer_id": "C-48213", "order_id": "99120", "amount": 184.5}
 NOT_VERIFIED = "Cannot process refund — customer identity not verified. Please call get_customer first."
 VISA = PaymentMethod(id="visa", label="Visa ending 4242")
 
-on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+on_both_databases = pytest.mark.parametrize(
+    "database", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)], indirect=True
+)
 
 
 def three_script(**steps):

@@ -24,12 +24,14 @@ def examples(*languages):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", examples("python"))
 def test_python_examples_run(code, tmp_path):
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", examples("sh"))
 def test_shell_examples_run(code, cli):
     for line in code.splitlines():
@@ -38,6 +40,7 @@ def test_shell_examples_run(code, cli):
         cli(*arguments)  # Fails unless it exits with 0.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", examples("markdown", "yaml", "json"))
 def test_example_files_are_valid(code, cli, agents):
     name = {"---": "billing.md", "- n": "cases.yaml", "{\n ": "settings.json"}.get(code[:3], "replies.yaml")

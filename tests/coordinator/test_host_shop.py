@@ -75,6 +75,7 @@ async def test_a_shop_that_cannot_be_read_gives_an_honest_reply_in_time(start, s
     assert "did not answer" in turn.handoff.root_cause
 
 
+@pytest.mark.slow
 async def test_writes_and_mail_that_hang_end_with_the_turn(start, shop):
     support, released = await start(deadline=8), anyio.Event()
     shop.before = {"refund": anyio.sleep_forever, "send_mail": released.wait}

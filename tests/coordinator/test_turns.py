@@ -177,6 +177,7 @@ async def test_a_shop_that_does_not_answer_ends_in_a_handoff(start, shop, method
     assert "secret" not in turn.model_dump_json()
 
 
+@pytest.mark.slow
 async def test_a_late_subagent_costs_only_its_own_concern(start):
     class Dawdling(OfflineEngine):
         async def work(self, assignment, meter):

@@ -209,6 +209,7 @@ async def test_a_yes_counts_above_a_signature_and_a_quote(support):
     assert executed(await support.handle(text, customer_id="C-48213", conversation_id="c")) == ["cancel_order"]
 
 
+@pytest.mark.slow
 def test_the_benchmark_counts_writes_and_starts_each_message_afresh(tmp_path):
     rows = [
         {"id": "status", "text": WHERE, "concerns": ["order_status"]},
@@ -232,6 +233,7 @@ def test_the_benchmark_counts_writes_and_starts_each_message_afresh(tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_the_split_benchmark_scores_rows_and_their_joins(tmp_path):
     labelled = [(WHERE, ["order_status"]), (TWICE, ["billing_dispute", "loyalty"])] * 10
     rows = [{"id": str(number), "text": text, "concerns": kinds} for number, (text, kinds) in enumerate(labelled)]

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -20,6 +22,7 @@ def test_a_fourth_subagent_joins_the_bundled_three(cli, tmp_path):
     assert late.startswith("awaiting_approval")
 
 
+@pytest.mark.slow
 def test_a_host_s_own_agent_meets_a_denial_a_confirmation_and_an_approval(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
@@ -29,6 +32,7 @@ def test_a_host_s_own_agent_meets_a_denial_a_confirmation_and_an_approval(tmp_pa
     assert ("awaiting_approval" in held, paid) == (True, "process_refund: executed, $920.00.")
 
 
+@pytest.mark.slow
 def test_the_prompt_benchmark_separates_the_two_arms():
     found = json.loads(python(ROOT / "benchmarks/prompt_or_gate.py", "--conversations", 40, "--json"))
     skipped = found["prompt_only"]["unverified_refunds"]
@@ -36,16 +40,19 @@ def test_the_prompt_benchmark_separates_the_two_arms():
     assert found["gated"] == {"refunds": 40, "unverified_refunds": 0, "denied": skipped, "recovered": skipped}
 
 
+@pytest.mark.slow
 def test_the_crash_benchmark_finds_nothing():
     found = json.loads(python(ROOT / "benchmarks/crashes.py", "--kills", 10))
     assert (found["kills"], found["double_payments"], found["messages"] > 0) == (10, 0, True)
 
 
+@pytest.mark.slow
 def test_the_load_benchmark_loses_nothing():
     found = json.loads(python(ROOT / "benchmarks/load.py", "--turns", 30, "--at-once", 30, "--latency", 0))
     assert (found["complete"], found["ledger"]) == (30, {"executed": 90})
 
 
+@pytest.mark.slow
 def test_the_prompt_does_not_grow_with_the_customer_s_history():
     found = json.loads(python(ROOT / "benchmarks/scale.py", "--actions", 50, "--turns", 12, "--orders", 60))
     small, *large = (each["bytes"] for each in found["turn"].values())

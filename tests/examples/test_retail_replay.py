@@ -126,6 +126,7 @@ def command(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_every_kind_of_mistake_is_stopped_and_every_task_ends_right(command):
     figures = json.loads(command("--json"))
     details = figures.pop("details")
@@ -135,6 +136,7 @@ def test_every_kind_of_mistake_is_stopped_and_every_task_ends_right(command):
     assert details["tasks_by_number_of_subagents"] == {"1": 1, "3": 2}
 
 
+@pytest.mark.slow
 def test_without_the_policy_gates_the_figures_drop(command):
     figures = dict(line.split() for line in command("--without-policy").splitlines()[:7])
     assert (figures["invalid_stopped"], figures["valid_refused"], figures["tasks_passed"]) == ("8", "0", "2")

@@ -92,6 +92,7 @@ class TestConformance(ShopConformance):
         return [store, store.stripe]
 
 
+@pytest.mark.slow
 async def test_each_thing_happens_once_across_lost_answers_and_restarts(
     cli, environment, stripe, zendesk, support, later
 ):
@@ -117,6 +118,7 @@ async def test_each_thing_happens_once_across_lost_answers_and_restarts(
     assert "I've refunded the extra $184.50" in (await told(support))[0]
 
 
+@pytest.mark.slow
 def test_an_option_that_is_given_overrules_the_app(cli, environment, stripe):
     turn = cli("ask", TWICE, "--customer", 48213, "--mode", "shadow", "--json", **environment).json
     assert (turn["reply"], stripe.refunds) == ("", [])

@@ -22,12 +22,13 @@ HOME = {
 }
 
 
-@pytest.hookimpl(tryfirst=True)  # Before pytest-xdist reads the marks.
+@pytest.hookimpl(tryfirst=True)  # Before pytest-xdist and `-m` read the marks.
 def pytest_collection_modifyitems(items):
     problem = missing()
     for item in items:
         if item.path.is_relative_to(Path(__file__).parent):
             item.add_marker(pytest.mark.xdist_group("medusa"))
+            item.add_marker(pytest.mark.slow)
             if problem and not os.environ.get("CI"):
                 item.add_marker(pytest.mark.skip(problem))
 

@@ -13,6 +13,7 @@ def actions_of(run):
     return [(each.tool, each.status, each.arguments, each.amount) for turn in run.turns for each in turn.actions]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.name)
 async def test_both_claude_engines_pass_with_the_same_actions(scenario):
     direct = await run_scenario(scenario, lambda model: ClaudeEngine(model.client))

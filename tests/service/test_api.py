@@ -252,6 +252,7 @@ def test_limits_on_size_and_rate(serve):
     assert web.say("hi", web.signed("C-70344"), "other").status_code == 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hangs_up", [False, True])
 def test_shutting_down_finishes_running_turns(serve, agents, cli, hangs_up):
     set_hooks(agents, "PreToolUse", "touch started; sleep 1.5", matcher="process_refund")
@@ -297,6 +298,7 @@ def test_weak_credentials_are_refused(options):
         Access(**options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("caller", ["customer", "supervisor"])
 def test_schemathesis_finds_no_server_error(serve, tmp_path, caller):
     web = serve("--rate", 100_000)

@@ -73,6 +73,7 @@ def test_it_scores_over_concerns_and_names_the_confusions(cli, saved, tmp_path):
     assert not list(tmp_path.glob("*.db"))
 
 
+@pytest.mark.slow
 async def test_it_measures_the_chosen_engine_and_never_its_stand_in(cli, saved, model):
     def run(code):
         local = {"ANTHROPIC_BASE_URL": str(model.client.base_url), "ANTHROPIC_API_KEY": "scripted"}

@@ -19,6 +19,7 @@ from helpers import TWICE, on_both_databases, raising
 CASEWORK = Path(sys.executable).with_name("casework")
 
 
+@pytest.mark.slow
 @on_both_databases
 def test_eight_processes_on_a_new_database_refund_once(cli, database):
     with ThreadPoolExecutor(8) as pool:
@@ -28,6 +29,7 @@ def test_eight_processes_on_a_new_database_refund_once(cli, database):
     ]
 
 
+@pytest.mark.slow
 @on_both_databases
 def test_two_processes_approving_together_pay_once(cli, database, tmp_path):
     cli("ask", "I was charged twice for my laptop.", "--customer", "C-61002", "--db", database)
@@ -40,6 +42,7 @@ def test_two_processes_approving_together_pay_once(cli, database, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_supervisor_works_the_queue(cli):
     handoff = cli(
         "ask", "Please refund $120 for order 77310.", "--customer", "C-50771", "--conversation", "c", "--json"
@@ -55,6 +58,7 @@ def test_a_supervisor_works_the_queue(cli):
     assert "closed" in cli("handoffs", "close", handoff, "--by", "supervisor").stdout
 
 
+@pytest.mark.slow
 @on_both_databases
 async def test_workers_settle_a_lost_answer_and_mail_the_outcome(support, shop, clock, database, tmp_path):
     clock.ahead = timedelta(minutes=-2)

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import closing
 from itertools import pairwise
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -24,6 +25,7 @@ def test_shares_add_up_and_none_is_a_whole_coin_off(minor, weights):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(priced=priced_orders(), data=st.data())
 def test_returns_in_any_order_pay_what_was_promised_and_add_up(priced, data, agents):

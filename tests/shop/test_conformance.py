@@ -505,12 +505,14 @@ def message_of(number):
     return str(caught.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", range(len(BROKEN)), ids=[check for check, *_ in BROKEN])
 def test_a_broken_shop_is_told_what_to_fix(number):
     assert BROKEN[number][2] in message_of(number)
     assert "\n" not in message_of(number)
 
 
+@pytest.mark.slow
 def test_every_check_and_every_message_has_a_broken_shop():
     checks = {name.removeprefix("test_") for name in dir(ShopConformance) if name.startswith("test_")}
     assert checks == {check.partition("[")[0] for check, *_ in BROKEN}

@@ -16,6 +16,8 @@ from claude_agent_sdk import HookMatcher
 from casework.subagents.engines import AgentSdkEngine
 from helpers import DUPLICATE, THREE, TWICE, billing_script, executed, is_running, three_script
 
+pytestmark = pytest.mark.slow
+
 REFUND = {"process_refund": DUPLICATE}
 TOO_MUCH = {"process_refund": {**DUPLICATE, "customer_id": "C-61002", "order_id": "88450", "amount": 920}}
 GIVE_UP = {"text": "I cannot.", "times": 9}
