@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from ..ledger import LIVE, WAITING, Action, ActionStatus, Decision, Facts, Part, Transaction, Verdict
 from ..ledger.transitions import check_move
-from ..shop import Money, Order, Receipt
+from ..shop import Money, Order, Receipt, Refund
 
 OVERDUE_AFTER = timedelta(days=50)
 
@@ -22,19 +22,34 @@ Answer = Receipt | Literal["failed", "unknown"]
 # Before it reaches the shop
 
 
-def record(tx: Transaction, action: Action, before: Action | None, snapshot: BaseModel | None) -> None:
+def record(
+    tx: Transaction, action: Action, before: Action | None, snapshot: BaseModel | None, *, only_pays: bool
+) -> None:
     """Keeps what the gates made of a proposal. `before` is the stored action, if it was proposed again."""
     check_move(before.status if before else "proposed", action.status)
     if action.status != "denied":
         # A request made again replaces the one that was waiting, so that nobody is asked twice.
         for earlier in filter(action.repeats, tx.actions.of(action.conversation_id, among=WAITING)):
-            tx.actions.move(withdrawn(earlier, "superseded", f"Replaced by {action.id}.", action.updated_at))
+            if not is_debt(earlier, only_pays=only_pays) or _takes_on(action, earlier):
+                tx.actions.move(withdrawn(earlier, "superseded", f"Replaced by {action.id}.", action.updated_at))
         if action.rest_of and (first := tx.actions.get(action.rest_of)):
             tx.actions.replace(without_rest(first))
     if before:
         tx.actions.move(action, snapshot)
     else:
         tx.actions.add(action, snapshot)
+
+
+def is_debt(action: Action, *, only_pays: bool) -> bool:
+    """A person has yet to decide on money that the records show is owed. Only they, or paying it, can end that."""
+    return only_pays and action.status == "awaiting_approval" and bool(action.eligible)
+
+
+def _takes_on(action: Action, debt: Action) -> bool:
+    """An offer does not, since it can lapse, and nor does a request for less."""
+    if action.status == "awaiting_confirmation" or not (action.amount and set(debt.grounds) <= set(action.grounds)):
+        return False
+    return any(action.amount >= each for each in (debt.amount, debt.eligible, action.eligible) if each)
 
 
 def withdrawn(action: Action, cause: str, reason: str, now: datetime) -> Action:
@@ -82,15 +97,31 @@ def as_listed(action: Action, order: Order, now: datetime, *, only_pays: bool) -
     if action.parts:
         parts = tuple(_listed_part(part, order) for part in action.parts)
         return or_overdue(action, now) if parts == action.parts else _with_parts(action, parts, now)
-    paid, failed = ([each for each in listed if action.made(each)] for listed in (order.refunds, order.failed_refunds))
-    if only_pays and paid and action.status != "executed":
-        return answered(action, [Receipt(reference=paid[0].id, pending=paid[0].pending)], now)
-    if action.status not in (("executed", "unknown") if only_pays else ("executed",)):
+    paid, failed = (list(filter(action.made, listed)) for listed in (order.refunds, order.failed_refunds))
+    if only_pays:
+        return _refund_as_listed(action, paid, failed, now)
+    if action.status != "executed":
         return action
-    if failed and not (only_pays and paid):
-        unpaid = Money.total((each.amount for each in failed), order.currency)
-        return _unpaid(action, "failed" if only_pays else "executed", unpaid, {"failure": failed[-1].note}, now)
+    return _failed_as_listed(action, "executed", failed, now) if failed else _paid_as_listed(action, paid, now)
+
+
+def _refund_as_listed(action: Action, paid: Sequence[Refund], failed: Sequence[Refund], now: datetime) -> Action:
+    if paid and action.status != "executed":
+        return answered(action, [Receipt(reference=paid[0].id, pending=paid[0].pending)], now)
+    if action.status not in ("executed", "unknown"):
+        return action
+    return (
+        _failed_as_listed(action, "failed", failed, now) if failed and not paid else _paid_as_listed(action, paid, now)
+    )
+
+
+def _paid_as_listed(action: Action, paid: Sequence[Refund], now: datetime) -> Action:
     return or_overdue(_paying(action, pending=any(each.pending for each in paid)) if paid else action, now)
+
+
+def _failed_as_listed(action: Action, status: ActionStatus, failed: Sequence[Refund], now: datetime) -> Action:
+    unpaid = Money.total((each.amount for each in failed), failed[0].amount.currency)
+    return _unpaid(action, status, unpaid, {"failure": failed[-1].note}, now)
 
 
 def or_overdue(action: Action, now: datetime) -> Action:
@@ -99,35 +130,51 @@ def or_overdue(action: Action, now: datetime) -> Action:
 
 
 def without_rest(action: Action) -> Action:
-    """The rest of a refund that was approved in part has an action of its own now, or has been written off."""
+    """The rest of a refund that was paid in part has an action of its own now."""
     return action.model_copy(update={"rest": None})
 
 
-def store(tx: Transaction, action: Action, *, amending: bool = False) -> None:
-    """Keeps a move. Only when `amending` is an executed action changed.
+def rest_written_off(action: Action, by: str) -> Action:
+    return action.model_copy(update={"rest": None, "written_off_by": by})
 
-    What it has paid is taken off every other conversation's handoff, so that nobody pays it by hand as well.
-    """
+
+def store(tx: Transaction, action: Action, *, amending: bool = False) -> None:
+    """Keeps a move. Only when `amending` is an executed action changed."""
     if amending:
         tx.actions.replace(action)
     else:
         tx.actions.move(action)
-    paid = action.status == "executed" and action.payout != "failed" and action.spends
-    for other in tx.actions.on_order(action.customer_id or "", action.order_id) if paid and action.order_id else ():
-        if other.id != action.id and other.needs_person and _makes_good(action, other):
+    if _is_carried_out(action) and action.order_id:
+        _end_those_made_good(tx, action, tx.actions.on_order(action.customer_id or "", action.order_id))
+
+
+def _end_those_made_good(tx: Transaction, action: Action, on_order: Sequence[Action]) -> None:
+    """What it has paid is taken off every other handoff, so that nobody pays it by hand as well.
+
+    If it paid only a part, its own `rest` keeps the remainder in the queue.
+    """
+    spent = {ground for each in on_order if _is_carried_out(each) for ground in each.grounds}
+    for other in on_order:
+        if other.id != action.id and other.needs_person and _makes_good(action, other, spent):
             if other.status == "awaiting_approval":
                 other = withdrawn(other, "superseded", f"Done by {action.id}.", action.updated_at)
             tx.actions.replace(other.model_copy(update={"done_by": action.id}))
             if other.conversation_id != action.conversation_id:
+                # Whoever holds that conversation may overwrite this, so `Conversation.finish` looks for itself.
                 tx.conversations.change(other.conversation_id, due_at=action.updated_at.timestamp())
 
 
-def _makes_good(action: Action, other: Action) -> bool:
+def _is_carried_out(action: Action) -> bool:
+    return action.status == "executed" and action.payout != "failed" and action.spends
+
+
+def _makes_good(action: Action, other: Action, spent: set[str]) -> bool:
     paid_all_that_was_left = action.amount and action.amount == action.balance
     if other.payout == "failed" and paid_all_that_was_left and action.sent_at:
         # A refund that failed afterwards still counted as paid when that balance was worked out.
         return other.updated_at <= action.sent_at
-    return action.repeats(other) and other.status not in LIVE
+    owes_for_more = other.eligible and not spent.issuperset(other.grounds)
+    return action.repeats(other) and other.status not in LIVE and not owes_for_more
 
 
 def _moved(action: Action, status: ActionStatus, now: datetime, **changes: object) -> Action:
@@ -170,11 +217,15 @@ def _with_parts(action: Action, parts: Sequence[Part], now: datetime) -> Action:
     if not sent:
         never_sent = action.status != "executed"
         return _moved(action, "failed", now) if never_sent else _unpaid(action, "failed", whole, {"paid_to": ""}, now)
+    return _with_sent_parts(action, sent, whole, now)
+
+
+def _with_sent_parts(action: Action, sent: Sequence[Part], whole: Money, now: datetime) -> Action:
     if action.status != "executed":
         reference = ", ".join(dict.fromkeys(part.reference or "" for part in sent))
         action = _moved(action, "executed", now, reference=reference, facts=action.facts | {"reference": reference})
-    if "failed" not in states:
-        return _paying(action, pending="pending" in states)
+    if len(sent) == len(action.parts):
+        return _paying(action, pending=any(part.state == "pending" for part in sent))
     paid = Money.total((part.amount for part in sent), whole.currency)
     return _unpaid(
         action, "executed", whole - paid, {"paid": paid, "paid_to": " and ".join(x.method for x in sent)}, now

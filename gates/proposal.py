@@ -42,6 +42,8 @@ class Concern(BaseModel, frozen=True):
     """What the customer has picked, such as an `order_id`, and what the offline engine has read."""
     sentences: tuple[int, ...] = Field((), exclude=True)
     """Their numbers in this turn."""
+    raised_by: Literal["toolbox"] | None = None
+    """Set if a host's own agent raised it. Only the host knows whether its question was shown, so no turn answers it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from ...subagents.result import ConcernResult, Notice, Referral, Status
 from ..replies.replies import Replies
 from ..runtime import Runtime
 from .choices import choices_for
+from .results import paid_in_part
 from .state import State, Waiting
 
 _KEPT = 20
@@ -19,7 +20,7 @@ def remember(state: State, results: Sequence[ConcernResult], runtime: Runtime, *
     for result in results:
         concern_id = result.concern.id
         before = waiting.pop(concern_id, None)
-        if result.waits_for:
+        if result.waits_for and result.concern.raised_by != "toolbox":
             waiting[concern_id] = _waiting(result, before, state, runtime, verified=verified, owned=owned)
         cases[concern_id] = _case(result, cases.get(concern_id), verified=verified)
     forgotten = [concern_id for concern_id, case in cases.items() if case.status != "handed_off"][:-_KEPT]
@@ -36,6 +37,14 @@ def dated(state: State, last_message_at: float) -> State:
     return state.but(waiting=tuple(each.model_copy(update={"since": each.since or since}) for each in state.waiting))
 
 
+def any_decided(tx: Transaction, state: State) -> bool:
+    """Whether `retire_decided` has a case to end."""
+    waits_on = [case.referral.action_ids for case in state.cases if case.referral and case.referral.action_ids]
+    actions = tx.actions.named([each for ids in waits_on for each in ids]) if waits_on else []
+    undecided = {action.id for action in actions if action.needs_person}
+    return any(map(undecided.isdisjoint, waits_on))
+
+
 def retire_decided(
     tx: Transaction, state: State, actions: Sequence[Action], replies: Replies
 ) -> tuple[State, list[Notice]]:
@@ -49,7 +58,7 @@ def retire_decided(
             cases.append(case)
             continue
         elsewhere = _done_elsewhere(tx, own, by_id)
-        notices += [replies.about(other, "already") for _, other in elsewhere]
+        notices += [paid_in_part(other, replies) or replies.about(other, "already") for _, other in elsewhere]
         cases += _retired(case, own, elsewhere)
     return state.but(cases=tuple(cases)), notices
 
@@ -110,10 +119,12 @@ def _retired(
 ) -> list[ConcernResult]:
     """Nothing, if its actions have only been replaced by another concern's."""
     for action, other in elsewhere:
-        if (asked := action.requested) and (paid := other.amount) and asked > paid:
-            cause = f"They asked for {asked}, and {paid} has since been refunded in another conversation."
-            advice = f"Decide on the other {asked - paid}."
-            return [case.but(referral=Referral(cause=cause, recommendation=advice, amount=asked - paid))]
+        # Up to what is owed, the rest stays with the action that paid a part.
+        covered = max(filter(None, (other.amount, other.eligible)), default=None)
+        if (asked := action.requested) and covered and asked > covered:
+            cause = f"They asked for {asked}, and {other.amount} has since been refunded in another conversation."
+            advice = f"Decide on the other {asked - covered}."
+            return [case.but(referral=Referral(cause=cause, recommendation=advice, amount=asked - covered))]
     if not elsewhere and all(action.verdict.cause == "superseded" for action in own):
         return []
     done = any(map(_is_done, own))

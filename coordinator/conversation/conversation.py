@@ -30,6 +30,8 @@ from .state import Challenge, State
 
 T = TypeVar("T")
 
+MAX_MESSAGES = 1000
+MAX_HANDED_OFF_CHARACTERS = 200_000
 _KEPT_NEWS = 10
 _KEPT_EXCHANGES = 3
 _KEPT_CHARACTERS = 800
@@ -76,6 +78,10 @@ class Conversation:
             values = self._stored()
             values["due_at"] = self._due_at
             self.lease.release(tx, **values)
+            # That overwrote the `due_at` of any conversation that has paid one of these cases meanwhile. Looking only
+            # now, with the row written, leaves no gap: a later payer has to wait for this transaction.
+            if cases.any_decided(tx, self._state):
+                tx.conversations.change(self.id, due_at=self.runtime.clock().timestamp())
 
         return await self._transact(work, release)
 
@@ -103,6 +109,19 @@ class Conversation:
 
     # Its concerns and its handoff
 
+    def check_room(self, text: str) -> None:
+        """For one more message, or one more call of a toolbox."""
+        if self._state.messages >= MAX_MESSAGES:
+            raise InputError(
+                f"conversation {self.id} has {MAX_MESSAGES:,} messages, which is the limit; start a new one"
+            )
+        handed_off = sum(len(quote) for case in self._state.referred for quote in case.concern.quotes)
+        if handed_off + len(text) > MAX_HANDED_OFF_CHARACTERS:
+            raise InputError(
+                f"conversation {self.id} can hold {MAX_HANDED_OFF_CHARACTERS:,} characters that wait for a person; "
+                "wait for their answer, or start a new one"
+            )
+
     def count_message(self, tx: Transaction) -> None:
         if any(each.since is None for each in self._state.waiting) and (last := tx.turns.last(self.id)):
             self._state = cases.dated(self._state, last.received_at)
@@ -128,8 +147,20 @@ class Conversation:
         actions = tx.actions.notable(self.id, named)
         self._state, done_elsewhere = cases.retire_decided(tx, self._state, actions, runtime.replies)
         self.post(tx, " ".join(map(self.catalog.render, done_elsewhere)))
+        if not (self._state.handoff_id or self._state.referred):
+            return None  # Another action did the work before there was a handoff to store.
         self._state, handoff = refresh_handoff(tx, self, actions, closed_by)
         return handoff
+
+    def as_recorded(self, results: Sequence[ConcernResult]) -> list[ConcernResult]:
+        """A concern is not handed off if `record` found that it no longer needs a person."""
+        ended = {case.concern.id: case.status for case in self._state.cases if not case.referral}
+        return [
+            result.but(status=ended[result.concern.id], referral=None)
+            if result.referral and result.concern.id in ended
+            else result
+            for result in results
+        ]
 
     def forget_shown(self, action: Action) -> None:
         description = self.runtime.replies.describe(action)
@@ -139,7 +170,7 @@ class Conversation:
         """Whatever it still holds has been dealt with by hand, or is written off."""
         for action in tx.actions.of(self.id, among=["executed"]):
             if action.rest:
-                lifecycle.store(tx, lifecycle.without_rest(action), amending=True)
+                lifecycle.store(tx, lifecycle.rest_written_off(action, by), amending=True)
         dealt_with = (
             case.but(status="resolved", referral=None) if case.referral else case for case in self._state.cases
         )
@@ -188,7 +219,7 @@ class Conversation:
         """How the actions of work that was cut off now stand. The caller tells the customer."""
         actions = filter(None, map(tx.actions.get, self._state.untold))
         self._change(untold=())
-        return [result_of(tx, action, self.runtime.replies) for action in actions if action.status != "denied"]
+        return [result_of(tx, action, self.runtime.replies) for action in actions if _is_worth_telling(action)]
 
     def unsay(self, question: Notice) -> None:
         """Drops updates that ask a question which no longer stands."""
@@ -243,7 +274,7 @@ class Conversation:
                     tx, action := lifecycle.withdrawn(action, "cut_off", "The customer never saw the question.", now)
                 )
             # An approval that has yet to run is background work's to finish.
-            if action.status != "denied" and not (action.status == "awaiting_approval" and action.decision):
+            if _is_worth_telling(action) and not (action.status == "awaiting_approval" and action.decision):
                 left.append(action)
         self._due_at = now.timestamp()
         self._change(untold=tuple(dict.fromkeys((*self._state.untold, *(action.id for action in left)))))
@@ -260,10 +291,15 @@ class Conversation:
         return await self.runtime.ledger.transact(both)
 
     def _stored(self) -> Changes:
-        return {"customer_id": self.owner, "state": self._state, "claim": self._state.claimed_id or self._state.claim}
+        claim = self._state.claimed_id or self._state.claim or (self._row.claim if self._row else None)
+        return {"customer_id": self.owner, "state": self._state, "claim": claim}
 
     def _change(self, **changes: object) -> None:
         self._state = self._state.but(**changes)
+
+
+def _is_worth_telling(action: Action) -> bool:
+    return action.status != "denied" and not action.done_by
 
 
 def try_take(tx: Transaction, runtime: Runtime, conversation_id: str, owner: str | None = None) -> Conversation | None:

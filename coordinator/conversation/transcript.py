@@ -24,6 +24,10 @@ class Said(BaseModel, frozen=True):
 
 def transcript(tx: Transaction, conversation_id: str, customer_id: str | None, now: datetime) -> list[Said]:
     visible = (None, _as_seen(tx, conversation_id, customer_id, now)[1])
+    return _said(tx, conversation_id, visible)
+
+
+def _said(tx: Transaction, conversation_id: str, visible: Sequence[str | None]) -> list[Said]:
     updates = (each for each in tx.updates.of(conversation_id) if each.customer_id in visible)
     told = [Said(role="update", text=each.text, at=each.created_at) for each in updates]
     said = [line for turn in tx.turns.of(conversation_id) if turn.customer_id in visible for line in _lines(turn, told)]

@@ -185,6 +185,7 @@ action.failed: Ich wollte {what}, aber das hat nicht geklappt.
 action.unknown: >-
   Ich wollte {what}, habe aber keine Bestätigung erhalten. Daher kann ich noch nicht sagen, ob es geklappt hat.
 action.withdrawn: "In Ordnung, das führe ich nicht aus: {what}."
+action.still_owed: "Laut unseren Unterlagen stehen Ihnen für die Bestellung {order} noch {owed} zu. Ich habe den Vorgang deshalb bei unserem Team belassen und Ihre Nachricht weitergegeben."
 action.rejected: "Es tut mir leid, unser Team hat den Fall geprüft, und Folgendes ist nicht möglich: {what}."
 action.lapsed: >-
   Da ich nicht rechtzeitig eine Antwort erhalten habe, habe ich Folgendes nicht ausgeführt: {what}. Schreiben Sie mir

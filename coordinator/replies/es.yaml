@@ -172,6 +172,7 @@ action.failed: He intentado {what}, pero la operación no se ha completado.
 action.unknown: >-
   He intentado {what}, pero no he recibido confirmación, así que aún no puedo decirle si se ha completado.
 action.withdrawn: De acuerdo, no voy a {what}.
+action.still_owed: "Según nuestros registros, le debemos {owed} del pedido {order}, así que lo he dejado en manos de nuestro equipo y le he transmitido su mensaje."
 action.rejected: Lo siento, un compañero lo ha revisado y no podemos {what}.
 action.lapsed: >-
   No recibí respuesta a tiempo, así que no he procedido a {what}. Si aún lo desea, solo tiene que volver a pedírmelo.

@@ -182,6 +182,7 @@ action.unknown: >-
   J'ai voulu {what}, mais je n'ai pas reçu de confirmation. Je ne peux donc pas encore vous dire si l'opération a
   abouti.
 action.withdrawn: Entendu, je ne vais pas {what}.
+action.still_owed: "D'après nos dossiers, nous vous devons {owed} sur la commande {order}. J'ai donc laissé cette demande à notre équipe et lui ai transmis votre message."
 action.rejected: Un collègue a étudié votre demande, et nous ne pouvons malheureusement pas {what}.
 action.lapsed: >-
   Faute de réponse à temps, je n'ai pas donné suite à cette demande : {what}. Il vous suffit de me le redemander si vous

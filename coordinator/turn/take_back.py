@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...gates import Concern
 from ...subagents.reading import Part
 from ...subagents.result import ConcernResult, Notice
+from ..conversation.results import still_owed
 from ..conversation.state import Waiting
 from .open_turn import OpenTurn
 
@@ -15,7 +16,10 @@ def take_back(turn: OpenTurn, part: Part, concern: Concern, *, alone: bool) -> N
             turn.withdraw(waiting.concern, waiting.action_ids)
     elif undecided := _awaiting_approval(turn, part):
         for asked, action_ids in undecided:
-            turn.withdraw(asked, action_ids)
+            if owed := still_owed(turn.runtime, concern, turn.actions_named(action_ids)):
+                turn.end(owed)
+            else:
+                turn.withdraw(asked, action_ids)
     elif _is_too_late(turn, part):
         cause = "The customer now says not to do this, but it was already carried out or passed on."
         result = ConcernResult.handed_off(concern, cause, "Approve nothing for it, and undo what can be undone.")
