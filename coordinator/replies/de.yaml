@@ -249,6 +249,7 @@ status.no_phone: In Ihrem Konto ist keine Telefonnummer hinterlegt.
 status.paid_with: "Die Bestellung {order} wurde so bezahlt: {method}."
 status.sending_back: "Für {items} aus Bestellung {order}, Referenz {reference}: {instructions}"
 status.no_match: Ich konnte das keinem Artikel aus Ihren letzten Bestellungen zuordnen. Folgendes kann ich sehen.
+status.closest: "Unter diesem Namen finde ich in Ihren Bestellungen nichts; am ehesten passt: {item}."
 status.tracking: Die Sendungsnummer lautet {tracking}.
 status.old_address: >-
   Die Bestellung {order} geht weiterhin an {address}. Sagen Sie mir Bescheid, wenn ich das auch ändern soll.

@@ -189,6 +189,7 @@ status.no_phone: There's no phone number on your account.
 status.paid_with: Order {order} was paid with your {method}.
 status.sending_back: "For the {items} from order {order}, reference {reference}: {instructions}"
 status.no_match: I couldn't match that to an item in your recent orders, so here is what I can see.
+status.closest: "I can't see that in your orders by that name, and the closest is the {item}."
 status.tracking: The tracking number is {tracking}.
 status.old_address: >-
   Order {order} is still going to {address}. Let me know if you'd like that changed too.

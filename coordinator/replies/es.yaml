@@ -228,6 +228,7 @@ status.no_phone: En su cuenta no figura ningún número de teléfono.
 status.paid_with: "El pedido {order} se pagó de esta forma: {method}."
 status.sending_back: "Para «{items}» del pedido {order}, referencia {reference}: {instructions}"
 status.no_match: No he encontrado ese artículo en sus pedidos recientes, así que le indico lo que puedo ver.
+status.closest: "No encuentro ese artículo con ese nombre en sus pedidos; lo más parecido es: {item}."
 status.tracking: El número de seguimiento es {tracking}.
 status.old_address: El pedido {order} sigue teniendo como destino {address}. Avíseme si desea cambiarlo también.
 status.no_orders: No veo ningún pedido en su cuenta.

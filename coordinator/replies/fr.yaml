@@ -245,6 +245,7 @@ status.no_phone: Aucun numéro de téléphone n'est enregistré sur votre compte
 status.paid_with: "La commande {order} a été réglée ainsi : {method}."
 status.sending_back: "Pour « {items} » de la commande {order}, référence {reference} : {instructions}"
 status.no_match: Je n'ai pas trouvé d'article correspondant dans vos commandes récentes. Voici ce que je vois.
+status.closest: "Je ne trouve pas cet article sous ce nom dans vos commandes ; le plus proche est : {item}."
 status.tracking: Le numéro de suivi est {tracking}.
 status.old_address: >-
   La commande {order} sera toujours livrée à l'adresse {address}. Dites-moi si vous souhaitez aussi changer cela.
