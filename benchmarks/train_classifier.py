@@ -16,6 +16,9 @@ from casework.subagents.engines.offline.classifier import CUT_BUCKETS, FAULTS, W
 
 FILES = sorted(WEIGHTS.with_name("messages").glob("*.txt"))
 NO_REQUEST = {"background", "courtesy", "signature", "automatic", "answer", "second_thoughts", "unclear"}
+NO_REQUEST |= {"courtesy.thanks", "answer.address_change", "answer.contact_change"}
+EPOCHS = 12
+HIDDEN_UNITS = 256
 JOINERS = (" ", " ", " ", " and ", " and ", ", ", ", and ", " also ", " and also ", " but ", " plus ", " oh and ")
 
 
@@ -48,21 +51,30 @@ def sentences(text: str) -> list[str]:
 
 
 def labelled(messages: Sequence[Message]) -> Iterator[Stretch]:
-    """Each stretch, and each request among the other words that it may share a sentence with."""
+    """Each stretch, and each request among other words. A text with two requests comes once for each."""
     chance = random.Random(0)
     asides = [x.text for message in messages for x in message if x.label == "background" and len(x.text) < 70]
+    lone = []
     for message in messages:
         for each in message:
             for text in sentences(each.text) if each.label in NO_REQUEST else [each.text]:
                 yield each._replace(text=text.strip())
         requests = [each for each in message if each.label not in NO_REQUEST]
         wishes = [each for each in requests if each.label not in FAULTS] or requests
-        if len(wishes) == 1 and len(message) > 1:
-            body = "".join(each.text for each in message if each.label not in ("signature", "courtesy"))
-            yield Stretch(wishes[0].label, max(each.fault for each in message), body.strip())
-        elif len(wishes) == 1 and not re.match("withdraw|order_cancel.bare|new", wishes[0].label):
-            texts = chance.sample([chance.choice(asides).strip(" \n.!"), wishes[0].text.strip(" \n.!")], 2)
-            yield wishes[0]._replace(text=chance.choice(JOINERS[:6]).join(texts))
+        body = "".join(each.text for each in message if not each.label.startswith(("signature", "courtesy"))).strip()
+        yield from (Stretch(each.label, max(x.fault for x in message), body) for each in wishes)
+        if len(wishes) == 1 and not re.match("withdraw|order_cancel.bare|new", wishes[0].label):
+            lone.append(wishes[0])
+
+    def run_together(*texts: str) -> str:
+        return chance.choice(JOINERS).join(text.strip(" \n.!") for text in chance.sample(texts, 2))
+
+    for each in lone:
+        yield each._replace(text=run_together(chance.choice(asides), each.text))
+    for _ in range(len(lone) // 3):
+        first, second = chance.sample(lone, 2)
+        text, fault = run_together(first.text, second.text), max(first.fault, second.fault)
+        yield from (Stretch(each.label, fault, text) for each in (first, second))
 
 
 def gaps(messages: Sequence[Message]) -> Iterator[tuple[list[int], bool]]:
@@ -81,23 +93,51 @@ def gaps(messages: Sequence[Message]) -> Iterator[tuple[list[int], bool]]:
             yield from ((found, offset + at in starts) for at, found in cut_features(sentence).items())
 
 
-def fit(rows: np.ndarray, answers: Sequence[int], count: int, decay: float, epochs: int = 16) -> np.ndarray:
+def fit(rows: np.ndarray, answers: Sequence[int], count: int, epochs: int = EPOCHS) -> np.ndarray:
     """Logistic regression, by gradient descent with momentum."""
     chance, wanted = np.random.default_rng(0), np.eye(count, dtype=np.float32)[list(answers)]
     weights, speed = np.zeros((2, rows.shape[1], count), np.float32)
     scale = np.ones((rows.shape[1], 1), np.float32)
     scale[-1] = 0.1  # The constant feature is in every row, and would swing.
-    scale[: -encoder.BUCKETS - 1] = MEANING
     for epoch in range(epochs):
         for batch in np.array_split(chance.permutation(len(rows)), len(rows) // 128):
             some = rows[batch]
             slope = some.T @ (softmax(some @ weights) - wanted[batch]) / len(batch)
-            speed = 0.9 * speed + slope * scale + decay * weights
+            speed = 0.9 * speed + slope * scale + 1e-5 * weights
             weights -= 6 * (1 - epoch / epochs) * speed
     return weights
 
 
-MEANING = 1.5
+def fit_network(tokens: Sequence[np.ndarray], answers: Sequence[int], count: int) -> list[np.ndarray]:
+    """One hidden layer, in which each unit keeps its strongest token. It is fitted by Adam, with dropout."""
+    chance, wanted = np.random.default_rng(0), np.eye(count, dtype=np.float32)[list(answers)]
+    hidden = chance.standard_normal((tokens[0].shape[1], HIDDEN_UNITS), np.float32) * 0.05
+    layers = [hidden, out := np.zeros((HIDDEN_UNITS, count), np.float32)]
+    means, squares, steps = [each * 0 for each in layers], [each * 0 for each in layers], 0
+
+    def dropout(*shape: int) -> np.ndarray:
+        return (chance.random(shape, np.float32) > 0.25) / np.float32(0.75)
+
+    for epoch in range(EPOCHS):
+        by_length = np.argsort([len(each) * chance.uniform(0.7, 1.3) for each in tokens])
+        batches = np.array_split(by_length, len(tokens) // 64)
+        for batch in (batches[at] for at in chance.permutation(len(batches))):
+            places = np.arange(max(len(tokens[at]) for at in batch))
+            padded = np.stack([tokens[at].take(places, axis=0, mode="clip") for at in batch])
+            rows = (padded * dropout(len(batch), 1, len(hidden))).reshape(-1, len(hidden))
+            units = (rows @ hidden).reshape(len(batch), -1, HIDDEN_UNITS)
+            kept = (units.max(axis=1) > 0) * dropout(len(batch), HIDDEN_UNITS)
+            strongest = units.max(axis=1) * kept
+            errors = (softmax(strongest @ out) - wanted[batch]) / len(batch)
+            blame = np.zeros_like(units)
+            np.put_along_axis(blame, units.argmax(axis=1)[:, None], (errors @ out.T * kept)[:, None], axis=1)
+            slopes, steps = (rows.T @ blame.reshape(-1, HIDDEN_UNITS), strongest.T @ errors), steps + 1
+            for layer, slope, mean, square in zip(layers, slopes, means, squares, strict=True):
+                mean += 0.1 * (slope - mean)
+                square += 0.01 * (slope**2 - square)
+                step = mean / (np.sqrt(square / (1 - 0.99**steps)) + 1e-8) + 0.05 * layer
+                layer -= 0.003 * (1 - epoch / EPOCHS) * step
+    return layers
 
 
 def fit_cuts(messages: Sequence[Message]) -> np.ndarray:
@@ -111,22 +151,25 @@ def fit_cuts(messages: Sequence[Message]) -> np.ndarray:
     return weights
 
 
-def train(messages: Sequence[Message], encoders: Sequence[encoder.Encoder]) -> dict[str, np.ndarray]:
+def train(messages: Sequence[Message], model: encoder.Encoder) -> dict[str, np.ndarray]:
     stretches = list(dict.fromkeys(labelled(messages)))
     names = sorted({each.label for each in stretches})
+    labels, faults = [names.index(x.label) for x in stretches], [FAULTS.index(x.fault) for x in stretches]
+    tokens, rows = zip(*((model.tokens(x.text), features(x.text, model)) for x in stretches), strict=True)
+    with_model = np.stack(rows)
     weights = {"cuts": fit_cuts(messages)}
-    for each in encoders:
-        rows, prefix = np.stack([features(x.text, each) for x in stretches]), "model" if each.has_model else "words"
-        weights[f"{prefix}_labels"] = fit(rows, [names.index(x.label) for x in stretches], len(names), 1e-5)
-        weights[f"{prefix}_faults"] = fit(rows, [FAULTS.index(x.fault) for x in stretches], len(FAULTS), 1e-5, 10)
+    for prefix, table in (("model", with_model), ("words", with_model[:, -encoder.BUCKETS - 1 :])):
+        weights[f"{prefix}_labels"] = fit(table, labels, len(names))
+        weights[f"{prefix}_faults"] = fit(table, faults, len(FAULTS), 5)
     # Rounding changes no answer that was clear, and makes the file a fraction of the size.
-    rounded = {name: (np.round(values * 16) / 16 + 0).astype(np.float16) for name, values in weights.items()}
-    return rounded | {"names": np.array(names)}
+    weights = {name: np.round(values * 32) / 32 + 0 for name, values in weights.items()}
+    weights["hidden"], weights["out"] = fit_network(tokens, labels, len(names))
+    return {name: values.astype(np.float16) for name, values in weights.items()} | {"names": np.array(names)}
 
 
 def main() -> None:
     messages = [message for path in FILES for message in read(path.read_text("utf-8"))]
-    weights = train(messages, [encoder.Encoder(encoder.fetch()), encoder.Encoder(None)])
+    weights = train(messages, encoder.Encoder(encoder.fetch()))
     np.savez_compressed(WEIGHTS, digest=digest(), **weights)
     print(f"Fitted {len(weights['names'])} labels to {len(messages)} messages.")
 

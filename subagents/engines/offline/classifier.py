@@ -1,6 +1,8 @@
 """Says what a stretch of text is, and where a sentence may turn to something else.
 
-Each is a linear model. `benchmarks/train_classifier.py` fits their weights to the files in `messages/`.
+Linear models do both. With the encoder, a small network over the tokens has an equal say in the label, since it can
+find the few words that ask for something in a long sentence. `benchmarks/train_classifier.py` fits all their weights
+to the files in `messages/`.
 """
 
 import re
@@ -15,7 +17,11 @@ from .encoder import Encoder, Vector, buckets, word_counts
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 FAULTS = ("", "faulty", "wrong_item")
+POLITE = frozenset({"courtesy", "signature", "automatic"})
+ASIDES = POLITE | {"background", "answer", "second_thoughts", "unclear", "withdraw", "news", "new_code"}
+"""The labels that ask for nothing new."""
 CUT_BUCKETS = 32768
+_BLEND = 0.55
 
 Weights = Mapping[str, np.ndarray]
 
@@ -40,14 +46,12 @@ class Guess:
 
 
 class Classifier:
-    def __init__(
-        self, encoder: Encoder, examples: Mapping[str, Sequence[str]], weights: Weights | None = None
-    ) -> None:
+    def __init__(self, encoder: Encoder, examples: Mapping[str, Sequence[str]], weights: Weights | None = None) -> None:
         self.encoder, weights = encoder, weights or stored_weights()
         prefix = "model" if encoder.has_model else "words"
         self._names = [str(name) for name in weights["names"]]
         self._labels, self._faults = (weights[f"{prefix}_{head}"].astype(np.float32) for head in ("labels", "faults"))
-        self._cuts = weights["cuts"].astype(np.float32)
+        self._cuts, self._hidden, self._out = (weights[name].astype(np.float32) for name in ("cuts", "hidden", "out"))
         self.bundled = {name.partition(".")[0] for name in self._names}
         self._example_labels = [label for label, texts in examples.items() for _ in texts]
         self._examples = np.array([encoder.encode(text) for texts in examples.values() for text in texts])
@@ -56,6 +60,9 @@ class Classifier:
         vector = features(text, self.encoder)
         present = vector.nonzero()[0]
         labels, faults = (np.einsum("f,fl->l", vector[present], head[present]) for head in (self._labels, self._faults))
+        if self.encoder.has_model:
+            strongest = np.einsum("td,dh->th", self.encoder.tokens(text), self._hidden).max(axis=0, initial=0)
+            labels = (labels + np.einsum("h,hl->l", strongest, self._out)) * _BLEND
         chances = dict(zip(self._names, softmax(labels).tolist(), strict=True))
         for label, share in (self._described(text, kinds), self._shown(text)):
             if share:

@@ -30,7 +30,17 @@ class Encoder:
     def __init__(self, folder: Path | None) -> None:
         """With no folder, it counts words."""
         self.has_model = folder is not None
-        self.encode = lru_cache(maxsize=2048)(_Model(folder).encode if folder else _letter_counts)
+        self._model = _Model(folder) if folder else None
+        # Several callers ask about one text, and the same pages and item names come up in turn after turn.
+        self.tokens = lru_cache(maxsize=64)(self._tokens)
+        self.encode = lru_cache(maxsize=2048)(self._encode)
+
+    def _tokens(self, text: str) -> Vector:
+        """A row for each token, which says what it means in this text."""
+        return self._model.run(text) if self._model else np.zeros((1, 0), np.float32)
+
+    def _encode(self, text: str) -> Vector:
+        return _unit(self.tokens(text).mean(axis=0)) if self._model else _counted(_runs(words_of(text), 3))
 
     def similarity(self, queries: Sequence[str], candidates: Sequence[str]) -> Vector:
         if not queries or not candidates:
@@ -52,12 +62,13 @@ class _Model:
         self._tokenizer = Tokenizer.from_file(str(folder / FILES[0])).compile()
         self._session = onnxruntime.InferenceSession(folder / FILES[1], options, ["CPUExecutionProvider"])
 
-    def encode(self, text: str) -> Vector:
+    def run(self, text: str) -> Vector:
         """One text at a time: a quantized model scales a batch as a whole, so its texts would affect each other."""
         text = text[:MOST_CHARACTERS].replace("\u2019", "'").encode(errors="replace").decode()
         ids = np.array([self._tokenizer.encode(text, padding=None).ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return _unit(self._session.run(None, inputs)[0][0].mean(axis=0))
+        states: Vector = self._session.run(None, inputs)[0][0]
+        return states
 
 
 def words_of(text: str) -> list[str]:
@@ -74,10 +85,6 @@ def word_counts(text: str) -> Vector:
     words = [re.sub(r"\d+", "0", word) for word in words_of(text)]
     pairs = map(" ".join, itertools.pairwise(["^", *words, "."]))
     return _unit(_counted([*words, *pairs]) + _counted(_runs(words, 4)))
-
-
-def _letter_counts(text: str) -> Vector:
-    return _counted(_runs(words_of(text), 3))
 
 
 def _runs(words: Iterable[str], length: int) -> list[str]:

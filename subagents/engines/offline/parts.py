@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...policy import Passage
 from ...reading import Intent, Part, Reading
 from ...result import Notice, Option
-from .classifier import FAULTS, Classifier, Guess
+from .classifier import FAULTS, Classifier
 from .encoder import has_model, similarity
 from .requests import Request, wanted
 from .stretches import Stretch, numbers, verbatim
@@ -72,7 +72,7 @@ def _passage(question: str, heading: str, reading: Reading) -> Passage | None:
 
 
 def _guesses(request: Request, reading: Reading, classifier: Classifier) -> list[Option]:
-    guess: Guess = request.guess
+    guess = request.guess
     likely = [guess.label(kind) for kind in wanted(guess) if guess.chance(kind) >= 0.04]
     options: dict[str, Option] = {}
     for label in (*likely, *COMMONEST):

@@ -4,23 +4,23 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .classifier import FAULTS, Classifier, Guess
+from .classifier import ASIDES, FAULTS, Guess
+from .encoder import similarity
 from .stretches import Stretch
-
-POLITE = ("courtesy", "signature", "automatic")
-ASIDES = (*POLITE, "background", "answer", "second_thoughts", "unclear", "withdraw", "news", "new_code")
-"""The labels that ask for nothing new."""
 
 # Chances, chosen by cross-validation. A guess that is acted on is only an offer, so the bar for the first is low.
 CLEAR = 0.7
-_LIKELY = 0.25
-_LIKELY_FOR_A_PERSON = 0.45
-_ASKS_SOMETHING = 0.9
-_SECOND = 0.5
+_LIKELY = 0.12
+_LIKELY_FOR_A_PERSON = 0.35
+_ASKS_SOMETHING = 0.97
+_SECOND = 0.45
+_SURE = 0.75
+_MAY_BE_AN_ASIDE = 0.04
+_ECHO = 0.45
 _NOTHING = 0.75
+_FOR_A_PERSON = ("other", "human")
 
-# "It came broken" and "I want my money back" are mostly said in support of another request.
-_FAULT_SUPPORTS = ("return", "exchange", "billing_dispute", "refund_status")
+# "I want my money back" is mostly said in support of another request.
 _REFUND_SUPPORTS = ("return", "order_cancel", "billing_dispute", "refund_status", "faulty", "wrong_item")
 
 
@@ -62,9 +62,9 @@ def find_requests(stretches: Sequence[Stretch], whole: Guess) -> list[Request]:
         return (stretch.guess.chance(kind) + whole.chance(kind)) / 2
 
     chief, kind = max(((x, kind) for x in stretches for kind in wanted(whole)), key=lambda pair: support(*pair))
-    found = [x for x in stretches if x.guess.chance(wanted(x.guess)[0]) >= (CLEAR if x.guess.kind == "other" else _SECOND)]
+    found = [each for each in stretches if _stands_alone(each, whole)]
     requests = [_request(each) for each in found]
-    if chief not in found and support(chief, kind) >= (_LIKELY_FOR_A_PERSON if kind in ("other", "human") else _LIKELY):
+    if chief not in found and support(chief, kind) >= (_LIKELY_FOR_A_PERSON if kind in _FOR_A_PERSON else _LIKELY):
         requests.append(Request(whole.label(kind), whole, [chief]))
         found.append(chief)
     if not requests:
@@ -79,6 +79,16 @@ def find_requests(stretches: Sequence[Stretch], whole: Guess) -> list[Request]:
     return sorted(requests, key=lambda each: each.start)
 
 
+def _stands_alone(stretch: Stretch, whole: Guess) -> bool:
+    """Whether it asks for anything matters more than what. A story about a parcel is near to asking where it is."""
+    guess, kind = stretch.guess, wanted(stretch.guess)[0]
+    if kind in _FOR_A_PERSON:
+        return guess.chance(kind) >= _SURE
+    return (
+        guess.chance(kind) >= _SECOND and guess.chance(*ASIDES) <= _MAY_BE_AN_ASIDE + _ECHO * whole.chance(kind) ** 0.5
+    )
+
+
 def _request(stretch: Stretch) -> Request:
     return Request(stretch.guess.label(wanted(stretch.guess)[0]), stretch.guess, [stretch])
 
@@ -88,6 +98,7 @@ def joined(requests: Sequence[Request]) -> list[Request]:
     kept: list[Request] = []
     for request in sorted(requests, key=_rank):
         hosts = [each for each in kept if _belongs(request, each) and not name_other_orders(request.text, each.text)]
+        hosts = [x for x in hosts if x.kind == request.kind or not any(_is_between(y, request, x) for y in requests)]
         if not hosts:
             kept.append(request)
             continue
@@ -97,6 +108,11 @@ def joined(requests: Sequence[Request]) -> list[Request]:
             if min(each.guess.chances[each.label] for each in (host, request)) >= CLEAR:
                 host.label = "address_change.both"
     return sorted(kept, key=lambda each: each.start)
+
+
+def _is_between(request: Request, one: Request, other: Request) -> bool:
+    is_own = request.label not in (*FAULTS, "billing_dispute.refund") and request.kind != other.kind
+    return is_own and min(one.start, other.start) < request.start < max(one.start, other.start)
 
 
 def _rank(request: Request) -> tuple[int, float]:
@@ -109,7 +125,7 @@ def _rank(request: Request) -> tuple[int, float]:
 
 def _belongs(request: Request, host: Request) -> bool:
     if request.label in FAULTS[1:]:
-        return host.kind in (*_FAULT_SUPPORTS, *FAULTS[1:])
+        return host.kind in ("return", "exchange", *FAULTS[1:]) or host.label == "billing_dispute.refund"
     if request.label == "billing_dispute.refund":
         has_own_figure = set(re.findall(r"\d+", request.text)) - set(re.findall(r"\d+", host.text))
         return host.kind == request.kind or (host.kind in _REFUND_SUPPORTS and not has_own_figure)
@@ -123,7 +139,7 @@ def name_other_orders(text: str, other: str) -> bool:
     return bool(mine and theirs and mine.isdisjoint(theirs))
 
 
-def add_details(requests: Sequence[Request], rest: Sequence[Stretch], classifier: Classifier) -> None:
+def add_details(requests: Sequence[Request], rest: Sequence[Stretch]) -> None:
     """Each goes to the request before it or the one after it. A sign-off, and what stands below that, go to neither."""
     leads = sorted(((x, request) for request in requests for x in request.stretches), key=lambda pair: pair[0].start)
     last_courtesy = -1
@@ -138,5 +154,5 @@ def add_details(requests: Sequence[Request], rest: Sequence[Stretch], classifier
         if is_bare and before and last_courtesy > before[0][0].start:
             continue
         if near := beside or (before if is_bare else []) or before + after:
-            cosines = classifier.encoder.similarity([stretch.text], [lead.text for lead, _ in near])[0]
+            cosines = similarity([stretch.text], [lead.text for lead, _ in near])[0]
             near[cosines.argmax()][1].details.append(stretch)

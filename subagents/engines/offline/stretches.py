@@ -1,21 +1,20 @@
 """Cuts a message's sentences into stretches that each do one thing, within a bound on the work."""
 
-import itertools
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...reading import Reading, Sentence
-from .classifier import Classifier, Guess
+from .classifier import ASIDES, Classifier, Guess
 
 # The work is counted in tokens and not in seconds, so that a message is read alike on every machine.
 _MOST_TOKENS = 3000
 _TOKENS_FOR_A_CALL = 20
 _LONGEST_STRETCH = 400
-_MOST_CUTS = 4
+_MOST_CUTS = 3
 _FAINTEST_CUT = -3.5
-_CUT_WEIGHT = 0.3
+_CUT_WEIGHT = 0.14
+_CLEAR_CUT = 0.45
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -31,6 +30,7 @@ class Cutter:
     def __init__(self, reading: Reading, classifier: Classifier) -> None:
         self._kinds, self._classifier = reading.kinds, classifier
         self._tokens_left = _MOST_TOKENS
+        self._is_reply = bool(reading.open_concerns)
 
     def cut(self, sentences: Sequence[Sentence]) -> tuple[list[Stretch], list[Sentence]]:
         """The stretches, and the sentences past the bound. Each is read whole before any is tried in parts."""
@@ -54,23 +54,27 @@ class Cutter:
         yield start, text
 
     def _divided(self, whole: Stretch) -> list[Stretch]:
-        """The best division: its cuts are where people tend to change the subject, and its stretches are clear."""
-        if whole.sentence.mark or self._tokens_left <= 0:
+        """It is cut where people tend to change the subject, if each side then clearly does something else."""
+        if self._tokens_left <= 0 or whole.sentence.mark:
             return [whole]
         odds = self._classifier.cuts(whole.text)
-        likeliest = sorted(odds, key=odds.__getitem__, reverse=True)[:_MOST_CUTS]
-        places = [0, *sorted(at for at in likeliest if odds[at] > _FAINTEST_CUT), len(whole.text)]
-        best: dict[int, tuple[float, list[Stretch]]] = {0: (0, [])}
-        for start, end in itertools.combinations(places, 2):
-            is_whole = end - start == len(whole.text)
-            if self._tokens_left <= 0:
-                return [whole]
-            stretch = whole if is_whole else self._read(whole.sentence, whole.start + start, whole.text[start:end])
-            score, before = best[start]
-            score += math.log(stretch.guess.chance(stretch.guess.kind)) + _CUT_WEIGHT * min(odds.get(start, 0), _TOP)
-            if end not in best or score > best[end][0]:
-                best[end] = score, [*before, stretch]
-        return best[len(whole.text)][1]
+        best, halves = _CLEAR_CUT, None
+        for at in sorted(odds, key=odds.__getitem__, reverse=True)[:_MOST_CUTS]:
+            if odds[at] < _FAINTEST_CUT or self._tokens_left <= 0:
+                break
+            left = self._read(whole.sentence, whole.start, whole.text[:at])
+            right = self._read(whole.sentence, whole.start + at, whole.text[at:])
+            if (score := self._contrast(left.guess, right.guess) + _CUT_WEIGHT * odds[at]) > best:
+                best, halves = score, (left, right)
+        return [each for half in halves for each in self._divided(half)] if halves else [whole]
+
+    def _contrast(self, left: Guess, right: Guess) -> float:
+        """Background stays with its request, which is often unclear without it."""
+        may_open = ("withdraw", "answer", "courtesy") if self._is_reply else ("withdraw",)
+        if left.kind == right.kind or left.kind in ASIDES - {*may_open} or right.kind in ASIDES - {"withdraw"}:
+            return 0
+        overlap = sum(min(chance, right.chance(kind)) for kind, chance in left.kinds.items())
+        return min(_purpose(left), _purpose(right)) - overlap
 
     def _read(self, sentence: Sentence, start: int, text: str) -> Stretch:
         text = text.rstrip()
@@ -78,7 +82,9 @@ class Cutter:
         return Stretch(sentence, start, text, self._classifier.guess(text, self._kinds))
 
 
-_TOP = -1
+def _purpose(guess: Guess) -> float:
+    """A side may still hold two requests, so any kind counts. A fragment is easily taken for `other`, or for an aside."""
+    return guess.chance(guess.kind) ** 2 if guess.kind in (*ASIDES, "other") else 1 - guess.chance(*ASIDES)
 
 
 def numbers(stretches: Sequence[Stretch]) -> list[int]:
