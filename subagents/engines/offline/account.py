@@ -17,6 +17,8 @@ _FIELDS = {"email": r"e-?mail", "phone": r"(?:tele)?phone|mobile|cell|number", "
 _NOT_THE_NEW_DETAIL = re.compile(
     rf"(?i)\b(?:id|order|old(?: \w+)?|from|not|instead of)(?: number)?(?: is| was)?[ :#]*(?:{EMAIL.pattern}|{PHONE.pattern})"
 )
+# Below a finished request, a block that opens with a name is a signature, in whatever language it takes its leave.
+_SIGN_OFF = re.compile(r"(?s)[.!?] *\r?\n *\r?\n[^\d\n:]+\n.*")
 _FULL_NAME = r"[^\W\d_a-z][\w'-]+(?: (?:[a-z]{2,3} ){0,2}[^\W\d_a-z][\w'-]+){1,3}"
 
 
@@ -70,6 +72,7 @@ async def _offer_address(desk: Desk, tool: str, address: NewAddress | None, **ta
 def _new_address(desk: Desk) -> NewAddress | None:
     """It may come in pieces: the street first, and the postal code or the flat once we have asked."""
     pieces = [re.sub(r"(?i)^(?:it'?s|it is) |[.!]$", "", text.strip()) for text in desk.texts]
+    pieces[-1] = _SIGN_OFF.sub("", pieces[-1])
     for count in range(1, len(pieces) + 1):
         written, rest = read_addresses("\n".join(reversed(pieces[:count])))
         new = list(dict.fromkeys(each.address for each in written if not each.is_old))

@@ -16,7 +16,8 @@ _POSTAL_CODE = re.compile(
 )
 _UNIT_WORD = r"(?:apt|apartment|flat|unit|suite|ste|floor|room|building|bldg)\b\.?"
 _UNIT = re.compile(
-    rf"(?i)(?:\b{_UNIT_WORD} ?#?(?:\d{{1,4}}[a-z]?|[a-z]\d{{0,3}})|\b\d\d?\w\w floor|(?<=, )#\d{{1,4}}[a-z]?)\b"
+    rf"(?i)(?:\b{_UNIT_WORD} ?#?(?:\d{{1,4}}[a-z]?|[a-z]\d{{0,3}})|\b\d\d?\w\w floor|(?<=, )#\d{{1,4}}[a-z]?"
+    r"|\b(?:attn|c/o)[.:]?(?-i: [A-Z]\w+){1,3})\b"
 )
 _LABEL = re.compile(
     r"(?i)\b(?:street|city|town|state|province|country|line \d) ?:(?<![\w] street:)"
@@ -25,7 +26,8 @@ _LABEL = re.compile(
 # An address starts right after a word that leads in to it. After other prose, it starts at the next comma or number.
 _LEADS_IN = r"\b(?:to|is|it'?s|be|from|use|now|address|instead of|not|(?-i:(?<![A-Z][a-z]{2} )(?<!\d ))at)\b|[:!?]|\s[-\u2013\u2014>]+\s"
 _PROSE = r"\b(?:i|we|my|our|you|your|it|this|was|for|please|pls|moved?|order|thanks?|thx|instead|as|so|but|if)\b|(?-i:\b(?:and|or) (?=\d))"
-_BOUNDARY = re.compile(rf"(?i)({_LEADS_IN})|{_PROSE}")
+_IN_A_STREET_NAME = r"(?-i:(?<=\d )[A-Z][a-z]* [A-Z][a-z])"  # "1200 I St"
+_BOUNDARY = re.compile(rf"(?i)(?!{_IN_A_STREET_NAME})(?:({_LEADS_IN})|{_PROSE})")
 _OLD = re.compile(
     r"(?i)\b(?:from(?! now)|out of|left|old|wrong|previous|instead of|not|no longer|used to|currently|says|\w+n't (?:live|be)\w*)\b"
     r"(?: (?:address|one|is|was|live|living|at|to))*[\s:,]*$"
@@ -54,8 +56,9 @@ def read_addresses(text: str) -> tuple[list[Written], str]:
             address, unread, end = read
             found.append(Written(address, bool(_OLD.search(rest[:unread][-60:]))))
             rest = f"{rest[:unread]}; {rest[end:]}"
-    if len(found) == 1 and (unit := _UNIT.search(rest)) and not (address := found[0].address).line2:
-        found = [Written(address.model_copy(update={"line2": unit[0]}), found[0].is_old)]
+    if len(found) == 1 and (unit := _UNIT.search(rest)) and not _UNIT.search(" ".join(found[0].address.parts())):
+        line2 = ", ".join(filter(None, (found[0].address.line2, unit[0])))
+        found = [Written(found[0].address.model_copy(update={"line2": line2}), found[0].is_old)]
     return found[::-1], rest
 
 
@@ -71,7 +74,7 @@ def _around(code: re.Match[str], text: str) -> tuple[NewAddress, int, int] | Non
             fields["line2"] = words
         elif _is_country(words) and "country" not in fields:
             fields["country"] = words
-        elif follows_closely and not fields["region"]:
+        elif follows_closely and not fields["region"] and (words[0].isupper() or text[start:end].islower()):
             fields["city"] = words  # As in most of Europe.
         elif "city" in fields and not fields["region"] and is_region(words, code[0]):
             fields["region"] = words
@@ -127,7 +130,7 @@ def _take_region(parts: list[str], postal_code: str) -> str:
         left = [*parts[:-1], *filter(None, [before])]
         # In "5 Main St, New York 10001" it is the city.
         has_city = left and (len(region) <= 3 or before or not re.search(r"\d", left[-1]) or len(left[-1].split()) > 3)
-        if has_city and is_region(region, postal_code):
+        if has_city and len(region) > 1 and is_region(region, postal_code):
             parts[:] = left
             return region
     return ""

@@ -29,7 +29,8 @@ _GOODS = "shoes shirt jewellery appliance cookware furniture phone toy book bicy
 _NOT_GOODS = """order item thing purchase parcel box delivery tracking return exchange replacement refund money charge
     payment card bank statement invoice receipt copy label account address email number size colour wrong same other
     last new whole week mistake problem status wife gift one""".split()
-_SAME_THING = 0.5
+# Sandals are as near to socks as earbuds are to headphones, so a looser match is only a guess, and is called one.
+_SAME_THING, _LIKE_IT = 0.7, 0.33
 _MOST_ENCODED = 8
 
 
@@ -81,7 +82,7 @@ def named_lines(text: str, lines: Sequence[Line]) -> list[Line]:
     said = found_in(text, set[str]().union(*words.values()))
     shared = {name: own & said for name, own in words.items() if _head(name) & said}
     names = {name for name, own in shared.items() if not any(own < other for other in shared.values())}
-    names |= {name for thing in things(text, lines) for name in _synonyms(thing, list(words))}
+    names |= {name for thing in things(text, lines) for name in nearest(thing, lines, _SAME_THING)}
     names = names or {name for name, own in words.items() if own & said}
     return [line for line in lines if line.name in names]
 
@@ -124,7 +125,18 @@ def things(text: str, lines: Sequence[Line]) -> list[str]:
 
 
 def strange_things(text: str, lines: Sequence[Line]) -> list[str]:
-    return [thing for thing in things(text, lines) if not _synonyms(thing, [line.name for line in lines])]
+    return [thing for thing in things(text, lines) if not nearest(thing, lines, _SAME_THING)]
+
+
+def nearest(thing: str, lines: Sequence[Line], least: float = _LIKE_IT) -> list[str]:
+    """The name that is most like it, if any is."""
+    names = list(dict.fromkeys(line.name for line in lines))[:40]
+    cosines = similarity([thing], names)[0]
+    if cosines.max(initial=0) < least:
+        return []
+    name = names[cosines.argmax()]
+    sorts = similarity([thing, name], _GOODS).argmax(axis=1)
+    return [name] if cosines.max() >= _SAME_THING or sorts[0] == sorts[1] else []
 
 
 def count_meant(text: str, line: Line, held: int) -> int | None:
@@ -144,9 +156,3 @@ def count_meant(text: str, line: Line, held: int) -> int | None:
 def _head(name: str) -> set[str]:
     """The word that an item goes by: "lamp" for a desk lamp."""
     return stems(re.split(r"[,(]| - | with | for ", name)[0].strip().rpartition(" ")[2])
-
-
-def _synonyms(thing: str, names: Sequence[str]) -> list[str]:
-    names = sorted(set(names))[:40]
-    cosines = similarity([thing], names)[0]
-    return [names[cosines.argmax()]] if cosines.max(initial=0) >= _SAME_THING else []

@@ -23,9 +23,9 @@ def order_numbers(text: str, orders: Collection[Order]) -> list[str]:
         text = text.replace(written, " ")
     # Digits alone may be part of a sum or an address, so those are looked for once both are gone.
     text = re.sub(r"(?i)\b(?:zip|postal)(?: code)?(?: is)?[ :]*\d+(?!\W+\w)", " ", EMAIL.sub(" ", text))
-    text = MONEY.sub(" ", read_addresses(text)[1])
-    real |= real_numbers(text, orders)
-    others = [number for number in _possible_numbers(text) if number not in real]
+    addresses, rest = read_addresses(text := MONEY.sub(" ", text))
+    real |= real_numbers(rest if any(x.address.region or x.address.country for x in addresses) else text, orders)
+    others = [number for number in _possible_numbers(rest) if number not in real]
     return list(dict.fromkeys([*(order.name for order in real.values()), *others]))
 
 

@@ -15,6 +15,7 @@ from .matching import (
     best_named,
     count_meant,
     named_lines,
+    nearest,
     pointed_at,
     strange_things,
     things,
@@ -57,6 +58,9 @@ async def orders_meant(desk: Desk, fits: Fits, *, several: bool = False) -> list
     if not is_strange and (in_view := await _in_view(desk, fits)):
         return in_view
     fitting = [order for order in desk.orders if fits(order)]
+    if closest := _take_closest(desk, lines_of(fitting)):
+        desk.guessed = True
+        return _one_of(desk, [order for order in fitting if any(line in closest for line in order.lines)])
     by_sum = [order for order in desk.orders if order.total.decimal in desk.concern.sums]
     likeliest = (
         desk.orders[:1] if desk.says(_LATEST) else [x for x in by_sum if fits(x)] or fitting or by_sum or desk.orders
@@ -120,10 +124,20 @@ def _each_has_its_own(desk: Desk, text: str, orders: Sequence[Order]) -> bool:
 
 
 def _one_of(desk: Desk, orders: Sequence[Order]) -> list[Order]:
-    in_view = [order for order in orders if order.id == desk.concern.order_id]
+    in_view = [order for order in orders if order.id == desk.concern.order_id or len(orders) == 1]
     if not in_view:
         desk.ask(which_order(desk.concern.kind, orders))
     return in_view
+
+
+def _take_closest(desk: Desk, lines: Sequence[Line]) -> list[Line]:
+    """Goes on as if they had named the item that is most like what they did name, and says so."""
+    for thing in strange_things(desk.texts[0], lines_of(desk.orders)):
+        for name in nearest(thing, lines):
+            desk.tell([Notice("status.closest", {"item": name})])
+            desk.texts[0] = desk.texts[0].lower().replace(thing, name)
+            return [line for line in lines if line.name == name]
+    return []
 
 
 async def _in_view(desk: Desk, fits: Fits) -> list[Order]:
@@ -164,6 +178,8 @@ def _lines_meant(desk: Desk, order: Order, likely: Sequence[Line]) -> Sequence[L
         if named:
             adds = text is desk.texts[0] and re.search(r"(?i)\b(?:too\W*$|also|as well)", text)
             return [line for line in order.lines if line in named or (adds and line in settled)]
+    if closest := _take_closest(desk, likely):
+        return closest
     ruled_out = named_lines(desk.words, order.lines)
     likely = [line for line in likely if line not in ruled_out] or likely
     if len({line.name for line in likely}) == 1 or desk.says(_WHOLE_ORDER):
