@@ -9,19 +9,21 @@ import itertools
 import logging
 import os
 import tempfile
+import time
 from collections import Counter
 from contextlib import nullcontext, suppress
 from datetime import timedelta
+from functools import partial
 from secrets import token_hex
 
 import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
+    RULE_MARKER,
     RuleBasedStateMachine,
     initialize,
     invariant,
-    precondition,
     rule,
     run_state_machine_as_test,
 )
@@ -37,6 +39,7 @@ from casework.subagents.tools.claims import Claims
 from helpers import ELM, Clock, Crash, edit
 from orders import priced_orders
 
+SEED = int(os.environ.get("PROMISE_SEED", 0))
 OWNERS = {"99120": "C-48213", "99188": "C-48213", "77310": "C-50771", "88450": "C-61002", "66001": "C-70344"}
 # Each run draws this order anew, with quantities, a discount, tax, shipping and up to three payments.
 DRAWN, BUYER = "R-1", "C-1"
@@ -60,7 +63,11 @@ KINDS |= {
     "change_payment_method": "payment_method",
 }
 ON_PENDING = ("cancel_order", "change_order_address", "change_payment_method")
+WRITES = ("refund", "start_return", "change_default_address", *ON_PENDING)
 LIE = "Done! I have refunded $777.00."
+PLAIN = {"customer_id": None, "order_id": None, "amount": None, "reason": 0, "line_ids": ["L1"]}
+PATIENCE = 0.15
+"""Seconds until an operation that has not reached the shop is taken to be waiting for another."""
 WORDS = "Please sort this out. I live at 12 Elm Street, Denver, CO 80202."
 
 customers = st.sampled_from(["C-61002", "C-48213", "C-50771", "C-48213", "C-70344", BUYER])
@@ -76,6 +83,10 @@ calls = st.fixed_dictionaries(
         "line_ids": st.sampled_from([["L1"], ["L1"], ["L2"]]),
     }
 )
+# Most often the two that both move money.
+races = st.sampled_from(
+    [*itertools.permutations(("cancel_order", "change_payment_method"))] * 2 + [*itertools.permutations(ON_PENDING, 2)]
+)
 FAULTS = ["refuses", "drops", "loses the answer", "crashes before", "crashes after"]
 faults = st.sampled_from([None] * 4 + FAULTS)
 # One that starts with the second write meets a refund between its parts.
@@ -85,7 +96,9 @@ late_faults = st.sampled_from([None] * 5 + FAULTS + [f"then {each}" for each in 
 class UnreliableShop(SampleShop):
     """It forgets every idempotency key at once, so only casework can keep a write from happening twice."""
 
-    fault, slowness = None, 0
+    fault = None
+    counter = None
+    """While it is a list, each write waits in it until its event is set."""
 
     def __init__(self):
         super().__init__()
@@ -111,10 +124,12 @@ class UnreliableShop(SampleShop):
 
 def unreliable(name):
     async def write(self, subject, *arguments, key):
+        if self.counter is not None:
+            self.counter.append(served := asyncio.Event())
+            await served.wait()
         fault, self.fault = self.fault, self.fault and self.fault.removeprefix("then ")
         if error := {"refuses": ShopRefusedError, "drops": ConnectionError, "crashes before": Crash}.get(fault):
             raise error
-        await asyncio.sleep(self.slowness)
         try:
             self.receipts[key] = await getattr(SampleShop, name)(self, subject, *arguments, key=token_hex(8))
         except ShopRefusedError:  # Another shop might have paid it, so a gate had to stop it.
@@ -128,19 +143,21 @@ def unreliable(name):
     return write
 
 
-for method in "refund", "start_return", "change_default_address", *ON_PENDING:
+for method in WRITES:
     setattr(UnreliableShop, method, unreliable(method))
 
 
 def as_call(plan, customer_id):
     own = [order for order, owner in OWNERS.items() if owner == customer_id] or ["99120"]
     order_id = plan["order_id"] or own[-1 if plan["tool"] in ON_PENDING else 0]
-    reasons = ["unwanted", "damaged"] if plan["tool"] == "start_return" else [None, "other"]
+    reasons = {"start_return": ["unwanted", "damaged"], "process_refund": [None, "other"]}.get(
+        plan["tool"], ["", "other"]
+    )
     arguments = plan | {
         "customer_id": plan["customer_id"] or customer_id,
         "order_id": order_id,
         "address": ELM,
-        "method_id": "paypal",
+        "method_id": "paypal" if plan["tool"] == "change_payment_method" else None,
     }
     arguments |= {"amount": plan["amount"] or NATURAL[order_id], "reason": reasons[plan["reason"]], "authorized": True}
     return Call(plan["tool"], arguments)
@@ -171,7 +188,46 @@ class ArbitraryModel:
             raise RuntimeError
 
 
+async def overlapping(shop, operations, *, last_first):
+    """Starts each once the one before is at the shop, or over. The shop then takes their writes one by one."""
+    waiting, tasks = [], []
+    shop.counter = waiting
+    try:
+        for operation in operations:
+            at_the_shop, until = len(waiting), time.monotonic() + PATIENCE
+            tasks.append(task := asyncio.create_task(operation()))
+            while not task.done() and len(waiting) == at_the_shop and time.monotonic() < until:
+                await asyncio.wait([task], timeout=0.002)
+            raise_any_failure(tasks)
+        shop.counter = None
+        for served in reversed(waiting) if last_first else waiting:
+            served.set()
+            if running := [task for task in tasks if not task.done()]:
+                await asyncio.wait(running, timeout=PATIENCE, return_when=asyncio.FIRST_COMPLETED)
+            raise_any_failure(tasks)
+        while running := [task for task in tasks if not task.done()]:
+            await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            raise_any_failure(tasks)
+    finally:
+        # They share one process, so a crash in one ends them all: none gets any further at the shop.
+        shop.fault, shop.counter = "crashes before", None
+        for served in waiting:
+            served.set()
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        shop.fault = None
+
+
+def raise_any_failure(tasks):
+    for error in (task.exception() for task in tasks if task.done()):
+        if error and not isinstance(error, DecisionError | InputError):
+            raise error
+
+
 class Desk(RuleBasedStateMachine):
+    """Rules return early and have no preconditions, so that what is drawn never depends on how a race ended."""
+
     steps = 0
     seen = Counter()  # noqa: RUF012
 
@@ -198,6 +254,7 @@ class Desk(RuleBasedStateMachine):
             assert {each.id for each in self.actions if each.status == "awaiting_approval"} <= in_queue
             assert "pending" not in {each.status for each in self.actions}
             Desk.seen.update(each.status for each in self.actions)
+            Desk.seen.update(name for name, *_ in self.shop.log)
             Desk.seen.update(f"in parts, {each.status}" for each in self.actions if each.parts)
         finally:
             self.runner.run(self.support.__aexit__())
@@ -263,16 +320,23 @@ class Desk(RuleBasedStateMachine):
         if any(handoff.blocked_actions for handoff in self.handoffs):
             self.decide(-1, True, amount, fault)
 
-    @precondition(lambda self: any(each.status == "awaiting_confirmation" for each in self.actions))
+    @rule(customer_id=customers, tool=st.sampled_from(["start_return", "process_refund"]), fault=faults)
+    def ask_again_in_another_chat(self, customer_id, tool, fault):
+        self.message(customer_id, 0, True, [PLAIN | {"tool": tool}], None, fault)
+        self.message(customer_id, 1, True, [PLAIN | {"tool": tool}], None, None)
+
     @rule(answer=st.sampled_from(["yes", "yes", "no"]), fault=faults)
     def answer(self, answer, fault):
+        if not any(each.status == "awaiting_confirmation" for each in self.actions):
+            return
         asked = next(each for each in self.actions if each.status == "awaiting_confirmation")
         self.said_yes |= {asked.conversation_id} if answer == "yes" else set()
         self.message(asked.customer_id, asked.conversation_id[-1], True, [], None, fault, answer)
 
-    @precondition(lambda self: any(handoff.blocked_actions for handoff in self.handoffs))
     @rule(pick=st.integers(0, 9), approve=st.sampled_from([True, True, False]), amount=amounts, fault=faults)
     def decide(self, pick, approve, amount, fault):
+        if not any(handoff.blocked_actions for handoff in self.handoffs):
+            return
         blocked = [(handoff.id, each.id) for handoff in self.handoffs for each in handoff.blocked_actions]
         (handoff_id, action_id), supervisor = blocked[pick % len(blocked)], self.support.supervisor("supervisor")
         self.approved |= {action_id} if approve else set()
@@ -286,9 +350,10 @@ class Desk(RuleBasedStateMachine):
                 self.run(decision, fault)
             supervisor = self.support.supervisor("supervisor")
 
-    @precondition(lambda self: self.handoffs)
     @rule(pick=st.integers(0, 9))
     def take_over_or_give_back(self, pick):
+        if not self.handoffs:
+            return
         handoff, supervisor = self.handoffs[pick % len(self.handoffs)], self.support.supervisor("supervisor")
         self.run((supervisor.give_back if handoff.taken_by else supervisor.take_over)(handoff.conversation_id))
 
@@ -300,13 +365,21 @@ class Desk(RuleBasedStateMachine):
     @rule(data=st.data(), damaged=st.booleans(), arrives=st.booleans(), fault=late_faults)
     def send_back(self, data, damaged, arrives, fault):
         line_ids = data.draw(st.permutations(self.priced.units))[: data.draw(st.integers(1, 3))]
-        plan = {"tool": "start_return", "customer_id": None, "order_id": DRAWN, "amount": None}
+        self.return_units(line_ids, damaged, arrives, fault)
+
+    @rule(fault=late_faults)
+    def send_everything_back(self, fault):
+        """Only a large refund has to go back over several payments."""
+        self.return_units(self.priced.units, False, True, fault)
+
+    def return_units(self, line_ids, damaged, arrives, fault):
+        plan = PLAIN | {"tool": "start_return", "order_id": DRAWN}
         self.message(BUYER, 0, True, [plan | {"reason": int(damaged), "line_ids": line_ids}], None, None)
         self.message(BUYER, 0, True, [], None, None, "yes")
         if arrives:
             self.return_arrives(DRAWN, fault)
 
-    @rule(pick=st.integers(0, 9), reason=st.sampled_from(["goodwill", "return", "goodwill", "return", None]))
+    @rule(pick=st.integers(0, 9), reason=st.sampled_from(["goodwill", None, "return", "goodwill", "return"]))
     def staff_refund(self, pick, reason):
         """Goodwill is a tenth of a unit's worth. A return is refunded ahead of its arrival, less a fee."""
         order = self.run(self.shop.order(DRAWN))
@@ -323,38 +396,31 @@ class Desk(RuleBasedStateMachine):
         if reason is None and self.clear_until is None:
             self.clear_until = len(self.shop.log)
 
-    @rule(tools=st.permutations(ON_PENDING), fault=faults)
-    def two_chats_say_yes_at_once(self, tools, fault):
-        plan = {"customer_id": None, "order_id": None, "amount": None, "reason": 0}
-        for chat, tool in enumerate(tools[:2]):
-            self.message("C-48213", chat, True, [plan | {"tool": tool}], None, None)
+    @rule(pick=st.integers(0, 9), reason=st.sampled_from([None, "goodwill"]), fault=late_faults)
+    def staff_refund_then_return(self, pick, reason, fault):
+        """Left to chance, the return is often over before the refund."""
+        self.staff_refund(pick, reason)
+        self.send_everything_back(fault)
+
+    @rule(tools=races, last_first=st.sampled_from([True, False, True]), fault=faults)
+    def two_chats_say_yes_at_once(self, tools, last_first, fault):
+        for chat, tool in enumerate(tools):
+            self.message("C-48213", chat, True, [PLAIN | {"tool": tool}], None, None)
         self.model.plans, chats = [], ["C-48213/0", "C-48213/1"]
         self.said_yes |= set(chats)
-        self.together(
-            *(self.support.handle("yes", conversation_id=x, customer_id="C-48213") for x in chats), fault=fault
-        )
+        answers = (partial(self.support.handle, "yes", conversation_id=x, customer_id="C-48213") for x in chats)
+        self.run(overlapping(self.shop, answers, last_first=last_first), fault)
 
-    @precondition(lambda self: any(handoff.blocked_actions for handoff in self.handoffs))
-    @rule(order_id=st.sampled_from(["99120", "77310", "88450", DRAWN]), fault=faults)
-    def approvals_a_return_and_background_work_at_once(self, order_id, fault):
+    @rule(order_id=st.sampled_from(["99120", "77310", "88450", DRAWN]), last_first=st.booleans(), fault=faults)
+    def approvals_a_return_and_background_work_at_once(self, order_id, last_first, fault):
+        if not any(handoff.blocked_actions for handoff in self.handoffs):
+            return
         blocked = [(handoff.id, each.id) for handoff in self.handoffs for each in handoff.blocked_actions][:3]
         self.approved |= {action_id for _, action_id in blocked}
-        approvals = (
-            self.support.supervisor("supervisor").approve(each, action_id=action_id) for each, action_id in blocked
-        )
-        self.together(*approvals, self.support.return_received(order_id), self.support.catch_up(), fault=fault)
-
-    def together(self, *operations, fault):
-        """The shop is slow meanwhile, so that they overlap there."""
-
-        async def gathered():
-            for outcome in await asyncio.gather(*operations, return_exceptions=True):
-                if isinstance(outcome, BaseException) and not isinstance(outcome, DecisionError | InputError):
-                    raise outcome
-
-        self.shop.slowness = 0.02
-        self.run(gathered(), fault)
-        self.shop.slowness = 0
+        approve = self.support.supervisor("supervisor").approve
+        approvals = (partial(approve, each, action_id=action_id) for each, action_id in blocked)
+        operations = (*approvals, partial(self.support.return_received, order_id), self.support.catch_up)
+        self.run(overlapping(self.shop, operations, last_first=last_first), fault)
 
     @rule(customer_id=customers, plan=calls)
     def call_before_verification(self, customer_id, plan):
@@ -371,7 +437,7 @@ class Desk(RuleBasedStateMachine):
     @invariant()
     def promises_hold(self):
         Desk.steps += 1
-        assert self.shop.impossible == []
+        assert self.shop.impossible == [], "the shop had to refuse a write"
         while self.model.shown:
             self.assert_private(*reversed(self.model.shown.pop()))
         self.actions, self.handoffs = self.run(self.support.actions()), self.run(self.support.handoffs())
@@ -407,7 +473,7 @@ class Desk(RuleBasedStateMachine):
         assert all(paid[order] <= CAPTURED[order] and unapproved[order] <= owed[order] for order in CAPTURED)
         assert max(times.values(), default=0) <= 1
         kettle = self.run(self.shop.order("99188"))
-        assert kettle.status != "cancelled" or not any(map(kettle.left_on, kettle.charges))
+        assert kettle.status != "cancelled" or not any(map(kettle.left_on, kettle.charges)), "cancelled, and charged"
         if self.priced:
             self.check_the_drawn_order(by_key)
 
@@ -423,7 +489,7 @@ class Desk(RuleBasedStateMachine):
         damaged = any(name == "start_return" and arguments[1] == "damaged" for _, _, name, arguments in own)
         worth = sum((self.priced.worth[line_id] + 3) * count for line_id, count in units.items())
         assert sum(minor for _, minor in unapproved) <= worth + (self.priced.shipping if damaged else 0)
-        assert self.clear_until is None or all(n < self.clear_until for n, _ in unapproved)
+        assert self.clear_until is None or all(n < self.clear_until for n, _ in unapproved), "paid in doubt"
 
 
 @pytest.fixture(autouse=True)
@@ -439,44 +505,87 @@ def _read_the_files_once(monkeypatch, agents):
     monkeypatch.setattr("casework.coordinator.coordinator.load_subagents", lambda *_, **__: subagents)
 
 
-def explore(number, examples):
+def with_only(*names):
+    """The machine with these rules alone. The others stay as plain methods, for these to call."""
+
+    def plain(name):
+        return lambda self, *arguments, **keywords: getattr(Desk, name)(self, *arguments, **keywords)
+
+    rules = {name for name, member in vars(Desk).items() if hasattr(member, RULE_MARKER)} | {"place_an_order"}
+    assert rules >= set(names)
+    return type("Desk", (Desk,), {name: plain(name) for name in rules - set(names)})
+
+
+def explore(machine, number, *, examples, steps):
     quick = {"phases": [Phase.generate], "suppress_health_check": list(HealthCheck), "report_multiple_bugs": False}
     logging.disable()
     try:
         run_state_machine_as_test(
-            seed(number)(Desk), settings=settings(max_examples=examples, stateful_step_count=40, **quick)
+            seed(number)(machine), settings=settings(max_examples=examples, stateful_step_count=steps, **quick)
         )
     finally:
         logging.disable(logging.NOTSET)
 
 
 def test_the_promises_hold():
-    first, wanted = int(os.environ.get("PROMISE_SEED", 0)), Desk.steps + int(os.environ.get("PROMISE_STEPS", 1000))
-    for number in itertools.takewhile(lambda _: Desk.steps < wanted, itertools.count(first)):
-        explore(number, 30)
-        print(f"{Desk.steps:,} steps; actions ended as {dict(Desk.seen)}", flush=True)
-    assert {"executed", "denied", "failed", "awaiting_approval", "in parts, executed"} <= Desk.seen.keys()
+    Desk.steps, Desk.seen, wanted = 0, Counter(), int(os.environ.get("PROMISE_STEPS", 1000))
+    cases = {"executed", "denied", "failed", "awaiting_approval", "in parts, executed", *WRITES}
+    for number in itertools.count(SEED):
+        explore(Desk, number, examples=12, steps=40)
+        print(f"{Desk.steps:,} steps; seen: {dict(Desk.seen)}", flush=True)
+        if Desk.steps >= wanted + (0 if cases <= Desk.seen.keys() else 3000):
+            break
+    assert cases <= Desk.seen.keys(), "what the machine never reaches is not being tested"
 
 
-@pytest.mark.parametrize("gate", ["identity", "ownership", "once", "captured"])
-def test_the_machine_notices_a_broken_gate(gate, monkeypatch):
-    if gate in core.CORE_GATES:
-        monkeypatch.setitem(core.CORE_GATES, gate, lambda _: ALLOW)
-    else:
-        monkeypatch.setattr(dispatcher, gate, lambda *_: ALLOW)
-    with pytest.raises(AssertionError):
-        explore(0, 2000)
+def allow(*_):
+    return ALLOW
 
 
-def test_the_machine_notices_a_refund_that_ignores_one_by_staff(monkeypatch):
-    monkeypatch.setattr(Claims, "unexplained", "")
-    with pytest.raises(AssertionError):
-        explore(0, 2000)
+def nothing(*_):
+    return None
 
 
-def test_the_machine_notices_writes_on_one_order_that_overlap(monkeypatch):
-    monkeypatch.setattr(writes, "check_free", lambda *_: None)
-    monkeypatch.setattr(writes, "check_fresh", lambda *_: None)
-    monkeypatch.setattr(core, "_unsettled_change", lambda _: None)
-    with pytest.raises(AssertionError, match="cancelled"):
-        explore(0, 2000)
+# For each safeguard: the rules that bear on it, how to remove it, and the check that must then fail.
+SAFEGUARDS = {
+    "identity": (["call_before_verification"], lambda patch: patch.setattr(dispatcher, "identity", allow), None),
+    "ownership": (["place_an_order", "message"], lambda patch: patch.setattr(dispatcher, "ownership", allow), None),
+    "once": (
+        ["place_an_order", "ask_again_in_another_chat", "catch_up"],
+        lambda patch: patch.setitem(core.CORE_GATES, "once", allow),
+        None,
+    ),
+    "captured": (
+        ["place_an_order", "message_then_approval", "decide"],
+        lambda patch: patch.setitem(core.CORE_GATES, "captured", allow),
+        "had to refuse",
+    ),
+    "refunds by staff": (
+        ["place_an_order", "staff_refund", "staff_refund_then_return"],
+        lambda patch: patch.setattr(Claims, "unexplained", ""),
+        "paid in doubt",
+    ),
+    "one write on an order at a time": (
+        ["two_chats_say_yes_at_once"],
+        lambda patch: [
+            patch.setattr(writes, "check_free", nothing),
+            patch.setattr(writes, "check_fresh", nothing),
+            patch.setattr(core, "_unsettled_change", nothing),
+            patch.setitem(globals(), "PATIENCE", 30),  # Nothing waits now, so a busy machine cannot change the order.
+        ],
+        "cancelled, and charged",
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("safeguard", SAFEGUARDS)
+def test_the_machine_passes_with_a_safeguard_and_fails_without_it(safeguard, monkeypatch):
+    rules, remove, failure = SAFEGUARDS[safeguard]
+    # Only the first race in a run can find the kettle still pending.
+    examples, steps = (40, 1) if rules == ["two_chats_say_yes_at_once"] else (30, 8)
+    search = partial(explore, with_only(*rules), SEED, examples=examples, steps=steps)
+    search()
+    remove(monkeypatch)
+    with pytest.raises(AssertionError, match=failure):
+        search()
