@@ -280,6 +280,12 @@ refund.none: Ich sehe zur Bestellung {order} keine Erstattung.
 charges.one: Ich sehe zur Bestellung {order} eine Abbuchung von {amount}.
 charges.several: >-
   Ich sehe {count} Abbuchungen zur Bestellung {order}, insgesamt {amount} bei einem Bestellwert von {total}.
+charges.breakdown: "Im Einzelnen: {parts}."
+charges.goods: "{amount} für die Artikel"
+charges.shipping: "{amount} für den Versand"
+charges.tax: "{amount} Steuern"
+charges.fees: "{amount} Gebühren"
+charges.discount: "ein Rabatt von {amount}"
 charges.duplicate: Das ist die Bestellung über {items}.
 charges.only_one: >-
   Falls Ihr Kontoauszug eine zweite zeigt, kann es eine noch nicht aufgehobene Vormerkung sein. Unser Team wird das aber

@@ -215,6 +215,12 @@ refund.none_at_all: I can't see a refund on any of your recent orders.
 refund.none: I can't see a refund on order {order}.
 charges.one: I can see one charge of {amount} for order {order}.
 charges.several: I can see {count} charges for order {order}, {amount} in all, against an order total of {total}.
+charges.breakdown: "The total is made up of {parts}."
+charges.goods: "{amount} for the items"
+charges.shipping: "{amount} for shipping"
+charges.tax: "{amount} in tax"
+charges.fees: "{amount} in fees"
+charges.discount: "a discount of {amount}"
 charges.duplicate: That is the order for the {items}.
 charges.only_one: If your statement shows a second, it may be a hold that hasn't cleared yet, but a colleague will check.
 charges.no_duplicate: I can't see a double charge on any of your recent orders with us.

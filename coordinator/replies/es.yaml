@@ -257,6 +257,12 @@ refund.none: No veo ningún reembolso del pedido {order}.
 charges.one: Veo un solo cargo de {amount} por el pedido {order}.
 charges.several: >-
   Veo {count} cargos por el pedido {order}, {amount} en conjunto, frente a un total del pedido de {total}.
+charges.breakdown: "El total se compone de {parts}."
+charges.goods: "{amount} en artículos"
+charges.shipping: "{amount} de envío"
+charges.tax: "{amount} de impuestos"
+charges.fees: "{amount} de recargos"
+charges.discount: "un descuento de {amount}"
 charges.duplicate: Es el pedido de «{items}».
 charges.only_one: >-
   Si en su extracto aparece otro, puede ser una retención que aún no se ha liberado, pero un compañero lo comprobará.

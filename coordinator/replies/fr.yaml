@@ -276,6 +276,12 @@ refund.none: Je ne vois aucun remboursement pour la commande {order}.
 charges.one: Je vois un seul débit de {amount} pour la commande {order}.
 charges.several: >-
   Je vois {count} débits pour la commande {order}, soit {amount} en tout, pour un total de commande de {total}.
+charges.breakdown: "Le total comprend {parts}."
+charges.goods: "{amount} d'articles"
+charges.shipping: "{amount} de livraison"
+charges.tax: "{amount} de taxes"
+charges.fees: "{amount} de frais"
+charges.discount: "une remise de {amount}"
 charges.duplicate: Il s'agit de la commande contenant « {items} ».
 charges.only_one: >-
   Si votre relevé en indique un second, il s'agit peut-être d'une préautorisation qui n'a pas encore été levée, mais un

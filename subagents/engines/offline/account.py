@@ -103,30 +103,22 @@ async def _contact(desk: Desk) -> None:
         await desk.offer("change_contact", customer_id=desk.customer.id, field=field, value=value)
     if changes:
         return
-    if desk.topic == "question":
-        phone = [
-            Notice("status.phone_on_file", {"phone": desk.customer.phone})
-            if desk.customer.phone
-            else Notice("status.no_phone")
-        ]
-        desk.tell(
-            (phone if "phone" in about else []) + (answers.email_on_file(desk.customer) if about != ["phone"] else [])
-        )
-    else:
+    if desk.topic != "question":
         desk.ask(Question(Notice(f"ask.contact.{about[0]}" if len(about) == 1 else "ask.contact")))
+        return
+    if about != ["phone"]:
+        desk.tell(answers.email_on_file(desk.customer))
+    if "phone" in about:
+        phone = desk.customer.phone
+        desk.tell([Notice("status.phone_on_file", {"phone": phone}) if phone else Notice("status.no_phone")])
 
 
 def _new_details(desk: Desk, text: str, about: list[str]) -> dict[str, str]:
     emails = [each for each in EMAIL.findall(text) if each.lower() != desk.customer.email.lower()]
     phones = PHONE.findall(EMAIL.sub("", text)) if "phone" in about or not about else []
     names = re.findall(rf"(?i:\b(?:to|be|now|it's|is|as)) ({_FULL_NAME})", text) if "name" in about else []
-    if (
-        about == ["name"]
-        and desk.is_follow_up
-        and re.fullmatch(r"[^\W\d]+(?:[ '-][^\W\d]+){1,3}\.?", text)
-        and "name" not in text
-    ):
-        names = names or [text.rstrip(".")]
+    if about == ["name"] and desk.is_follow_up and "name" not in text:
+        names = names or re.findall(r"^[^\W\d]+(?:[ '-][^\W\d]+){1,3}(?=\.?$)", text)
     return {field: found[-1] for field, found in (("email", emails), ("phone", phones), ("name", names)) if found}
 
 

@@ -16,7 +16,7 @@ from ...tools.claims import Claim, Claims
 from .desk import Desk
 from .matching import asked_about, best_named, count_meant, pointed_at
 from .numbers import real_numbers
-from .targets import could_go_back, is_pending, named_orders, orders_meant
+from .targets import could_go_back, is_pending, names_an_order, orders_meant
 
 # Ten business days, after which a refund that has not shown is lost.
 _REFUND_SHOWS_WITHIN = timedelta(days=14)
@@ -28,8 +28,7 @@ _TRACE_IT = (
 
 
 async def _dispute(desk: Desk) -> None:
-    has_duplicate = any(order.duplicate_charges for order in desk.orders)
-    if desk.topic == "duplicate" or (has_duplicate and not desk.topic):
+    if desk.topic == "duplicate":
         await _double_charge(desk)
     elif desk.topic == "refund" or desk.concern.amount:
         for order in await orders_meant(desk, answers.still_owed):
@@ -39,17 +38,14 @@ async def _dispute(desk: Desk) -> None:
 
 
 async def _double_charge(desk: Desk) -> None:
-    orders = await named_orders(desk, lambda order: order.duplicate_charges)
-    if orders is None and len(desk.orders) != 1 and not any(order.duplicate_charges for order in desk.orders):
+    if not (any(map(_duplicates, desk.orders)) or len(desk.orders) == 1 or await names_an_order(desk)):
         desk.tell([Notice("charges.no_duplicate"), Notice("charges.only_one")])
         await desk.escalate("The customer reports a double charge that is on none of their recent orders.", _TRACE_IT)
         return
-    for order in await orders_meant(desk, lambda order: order.duplicate_charges) if orders is None else orders:
+    for order in await orders_meant(desk, _duplicates):
         desk.tell(answers.charges(order), order)
-        if claims := [
-            x for x in _claims(order) if x.reason == "duplicate_charge" or x.amount.decimal == desk.concern.amount
-        ]:
-            desk.tell([Notice("charges.duplicate", {"items": name_items(order)})] if orders is None else [])
+        if claims := _duplicates(order) or [x for x in _claims(order) if x.amount.decimal == desk.concern.amount]:
+            desk.tell([Notice("charges.duplicate", {"items": name_items(order)})] if desk.guessed else [])
             await _offer_claim(desk, order, claims[0])
         else:
             desk.tell([Notice("charges.only_one")])
@@ -58,21 +54,24 @@ async def _double_charge(desk: Desk) -> None:
 
 async def _explain_charges(desk: Desk) -> None:
     only_asks = desk.topic == "question"
-    orders = await named_orders(desk, lambda order: order.charges)
-    if orders is None and (only_asks or not desk.topic or any(order.duplicate_charges for order in desk.orders)):
-        orders = await orders_meant(desk, lambda order: order.charges if only_asks else order.duplicate_charges)
-    elif orders is None:
-        desk.tell([Notice("handoff.charge")])
-        await desk.escalate("The customer disputes a charge, and names no order.", "Check the charge.")
-    for order in orders or ():
-        desk.tell(answers.charges(order) + (answers.paid_with(order) if only_asks else []), order)
-        if owed := [claim for claim in answers.still_owed(order) if claim.reason == "duplicate_charge"]:
+    # An unknown charge may belong to no order, so asking which one would lead nowhere.
+    needs_person = desk.topic == "other" and not (any(map(_duplicates, desk.orders)) or await names_an_order(desk))
+    for order in () if needs_person else await orders_meant(desk, lambda x: only_asks or _duplicates(x)):
+        desk.tell(answers.charges(order) + _breakdown(order) + (answers.paid_with(order) if only_asks else []), order)
+        if owed := [claim for claim in _duplicates(order) if claim in answers.still_owed(order)]:
             await _offer_claim(desk, order, owed[0])
         elif not only_asks:
-            desk.tell([Notice("handoff.charge")])
-            await desk.escalate(
-                "The customer disputes a charge, and the records show no duplicate.", "Check the charge."
-            )
+            needs_person = True
+    if needs_person:
+        desk.tell([Notice("handoff.charge")])
+        await desk.escalate("The customer disputes a charge, and the records show no duplicate.", "Check the charge.")
+
+
+def _breakdown(order: Order) -> list[Notice]:
+    prices = Prices(order)
+    sums = {name: getattr(prices.of_order(), name) for name in ("goods", "shipping", "tax", "fees", "discount")}
+    parts = tuple(Notice(f"charges.{name}", {"amount": amount}) for name, amount in sums.items() if amount)
+    return [Notice("charges.breakdown", {"parts": parts})] if len(parts) > 1 and not prices.doubt else []
 
 
 async def _refund(desk: Desk, order: Order) -> None:
@@ -85,9 +84,7 @@ async def _refund(desk: Desk, order: Order) -> None:
         desk.tell(answers.charges(order) if claims[0].reason == "duplicate_charge" else [], order)
         await _offer_claim(desk, order, claims[0])
     elif asked:
-        await desk.offer(
-            "process_refund", customer_id=desk.customer.id, order_id=order.id, amount=asked, reason="other"
-        )
+        await _offer_refund(desk, order, asked, "other")
     elif desk.says(_LESS_THAN_THE_ITEM) or _has_a_figure(desk, order):
         desk.tell(answers.charges(order), order)
         await desk.escalate("The customer asks for a refund, and the sum could not be read.", "Decide on their sum.")
@@ -97,13 +94,7 @@ async def _refund(desk: Desk, order: Order) -> None:
     elif (going := [x for x in units if x in could_go_back(desk, order)]) and not desk.says("keep|no"):
         _suggest(desk, order, Notice("ask.send_back", {"items": name_units(order, going)}), "return")
     else:
-        await desk.offer(
-            "process_refund",
-            customer_id=desk.customer.id,
-            order_id=order.id,
-            amount=_price(order, units),
-            reason="other",
-        )
+        await _offer_refund(desk, order, _price(order, units), "other")
 
 
 def _has_a_figure(desk: Desk, order: Order) -> bool:
@@ -129,19 +120,25 @@ def _claims(order: Order) -> list[Claim]:
     return sorted(claims.unpaid() or claims.paid(), key=lambda claim: claim.reason == "duplicate_charge")
 
 
+def _duplicates(order: Order) -> list[Claim]:
+    return [claim for claim in _claims(order) if claim.reason == "duplicate_charge"]
+
+
 async def _offer_claim(desk: Desk, order: Order, claim: Claim) -> None:
     asked = desk.concern.amount
     if asked and asked < claim.amount.decimal and claim.reason == "duplicate_charge":
         asked = None  # A duplicate goes back whole.
     note_other_method(desk, order)
-    reason = None if claim.reason == "rest" else claim.reason
-    await desk.offer("process_refund", customer_id=desk.customer.id, order_id=order.id, amount=asked, reason=reason)
+    await _offer_refund(desk, order, asked, None if claim.reason == "rest" else claim.reason)
+
+
+async def _offer_refund(desk: Desk, order: Order, amount: Decimal | None, reason: str | None) -> None:
+    await desk.offer("process_refund", customer_id=desk.customer.id, order_id=order.id, amount=amount, reason=reason)
 
 
 def note_other_method(desk: Desk, order: Order) -> None:
-    if desk.says("store credit|voucher") or best_named(
-        desk.words, _other_methods(desk, order), "card account ending gift"
-    ):
+    named = best_named(desk.words, _other_methods(desk, order), ignoring="card account ending gift")
+    if named or desk.says("store credit|voucher|(?:to|on|as) (?:my|a) gift card"):
         desk.tell([Notice("refund.same_way")], order)
 
 
@@ -159,12 +156,11 @@ async def _refund_status(desk: Desk) -> None:
 
     is_about_a_return = desk.says(r"return\w*|(?:sent|posted|mailed|shipped)\b.{0,30}\bback")
     fits = has_return if is_about_a_return else has_news
-    orders = await named_orders(desk, fits)
-    if orders is None and not any(map(fits, desk.orders)):
+    if not (any(map(fits, desk.orders)) or await names_an_order(desk)):
         desk.tell([Notice("refund.no_return" if is_about_a_return else "refund.none_at_all")])
         await desk.escalate("The customer expects a refund, and their recent orders show none.", "Find the refund.")
         return
-    for order in await orders_meant(desk, fits, several=True) if orders is None else orders:
+    for order in await orders_meant(desk, fits, several=True):
         desk.tell(answers.refund_status(order), order)
         issued = [day.date() for each in order.refunds if each.issued_at and (day := read_date(each.issued_at))]
         is_overdue = issued and max(issued) + _REFUND_SHOWS_WITHIN < desk.assignment.today

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
+from itertools import compress
 from typing import TypeVar
 
 from ....shop import Line
@@ -20,6 +21,7 @@ _RULED_OUT = re.compile(
 _CLAUSE_END = re.compile(
     r"(?i)[.!?;\n]|,(?= *(?:and )?(?:i|it|\w+ \w+ (?:is|are))\b)|\b(?=but|because|since|which|that came)"
 )
+ALSO = re.compile(r"(?i)\b(?:too\W*$|also\b|as well)")
 _AFTER_A_DETERMINER = re.compile(
     r"(?i)\b(?:the|my|this|these|those|that|an?|some|our)(?= ([a-z]{3,})(?: ([a-z]{3,}))?)"
 )
@@ -28,10 +30,10 @@ _AFTER_A_DETERMINER = re.compile(
 _GOODS = "shoes shirt jewellery appliance cookware furniture phone toy book bicycle cosmetics bag tool rug".split()
 _NOT_GOODS = """order item thing purchase parcel box delivery tracking return exchange replacement refund money charge
     payment card bank statement invoice receipt copy label account address email number size colour wrong same other
-    last new whole week mistake problem status wife gift one""".split()
+    last new whole week mistake problem status wife gift one driver house part lid motor zip screen handle fabric pair extra""".split()
 # Sandals are as near to socks as earbuds are to headphones, so a looser match is only a guess, and is called one.
 _SAME_THING, _LIKE_IT = 0.7, 0.33
-_MOST_ENCODED = 8
+_MOST_PHRASES = 8
 
 
 def stems(text: str) -> set[str]:
@@ -40,7 +42,7 @@ def stems(text: str) -> set[str]:
 
 
 def without_ruled_out(text: str) -> str:
-    """ "Copper, not blue" names one colour."""
+    """So that "copper, not blue" names one colour."""
     return _RULED_OUT.sub(" ", text)
 
 
@@ -82,7 +84,7 @@ def named_lines(text: str, lines: Sequence[Line]) -> list[Line]:
     said = found_in(text, set[str]().union(*words.values()))
     shared = {name: own & said for name, own in words.items() if _head(name) & said}
     names = {name for name, own in shared.items() if not any(own < other for other in shared.values())}
-    names |= {name for thing in things(text, lines) for name in nearest(thing, lines, _SAME_THING)}
+    names |= {name for thing in _things(text, lines) for name in nearest(thing, lines, _SAME_THING)}
     names = names or {name for name, own in words.items() if own & said}
     return [line for line in lines if line.name in names]
 
@@ -94,44 +96,43 @@ def asked_about(text: str, lines: Sequence[Line], kind: str) -> list[Line]:
     if len({line.name for line in named}) < 2:
         return named
     clauses = {x: own for x in _CLAUSE_END.split(text)[:30] if (own := named_lines(x, named))}
-    wants, is_content = (
-        [kind.replace("_", " "), "send back", "too small", "broken"],
-        ["is perfect", "is fine", "love", "bought"],
-    )
-    cosines = similarity(list(clauses)[:4], [*wants, *is_content])
-    leanings = [row[: len(wants)].max() - row[len(wants) :].max() for row in cosines]
+    asks = similarity(list(clauses)[:4], [kind.replace("_", " "), "send back", "too small", "broken"])
+    is_content = similarity(list(clauses)[:4], ["is perfect", "is fine", "love", "bought"])
+    leanings = asks.max(axis=1) - is_content.max(axis=1)
     least = max(leanings, default=0) - 0.1
-    meant = [line for own, leaning in zip(clauses.values(), leanings, strict=False) if leaning >= least for line in own]
+    asking = (x for x, leaning in zip(clauses, leanings, strict=False) if leaning >= least or ALSO.search(x))
+    meant = [line for clause in asking for line in clauses[clause]]
     return [line for line in named if line in meant] or named
 
 
-def things(text: str, lines: Sequence[Line]) -> list[str]:
-    """Words that seem to name a product, and are in none of these lines' names."""
-    known, found = stems(" ".join(f"{line.name} {line.options}" for line in lines)), []
-    phrases = [
-        each
-        for each in _AFTER_A_DETERMINER.findall(text.lower())[:_MOST_ENCODED]
-        if not found_in(" ".join(each), known)
-    ]
-    for first, second in phrases:
-        found += [first, second] if second and has_model() else [first]
-    words = [word for word in dict.fromkeys(found) if stems(word).isdisjoint(_NOT_GOODS)][:_MOST_ENCODED]
-    goods, others = similarity(words, _GOODS), similarity(words, _NOT_GOODS)
-    return [
-        word
-        for word, a, b in zip(words, goods, others, strict=True)
-        if a.max() > b.max() or (not has_model() and b.max() < 0.3)
-    ]
+def nouns(text: str, lines: Sequence[Line]) -> list[str]:
+    """Words that stand where a product's name could, and are not about these lines."""
+    known = stems(" ".join(f"{line.name} {line.options}" for line in lines))
+    phrases = _AFTER_A_DETERMINER.findall(text.lower())[:_MOST_PHRASES]
+    words = (word for phrase in phrases if not found_in(" ".join(phrase), known) for word in phrase if word)
+    return [word for word in dict.fromkeys(words) if word not in _NOT_GOODS and word[:-1] not in _NOT_GOODS]
+
+
+def _things(text: str, lines: Sequence[Line]) -> list[str]:
+    words = nouns(text, lines)
+    if not has_model():  # Word counts know no products, but a request's object mostly comes first.
+        first = _AFTER_A_DETERMINER.search(text.lower())
+        return [word for word in words if first and word == first[1] and len(first[0]) > 1]
+    is_goods = similarity(words, _GOODS).max(axis=1) > similarity(words, _NOT_GOODS).max(axis=1)
+    return list(compress(words, is_goods))
 
 
 def strange_things(text: str, lines: Sequence[Line]) -> list[str]:
-    return [thing for thing in things(text, lines) if not nearest(thing, lines, _SAME_THING)]
+    """Words that seem to name a product that is none of these."""
+    return [thing for thing in _things(text, lines) if not nearest(thing, lines, _SAME_THING)]
 
 
 def nearest(thing: str, lines: Sequence[Line], least: float = _LIKE_IT) -> list[str]:
     """The name that is most like it, if any is."""
     names = list(dict.fromkeys(line.name for line in lines))[:40]
     cosines = similarity([thing], names)[0]
+    if least < _SAME_THING and (compounds := [name for name in names if name.lower().endswith(thing[-4:])]):
+        return compounds[:1]  # A backpack is like a daypack.
     if cosines.max(initial=0) < least:
         return []
     name = names[cosines.argmax()]
@@ -143,9 +144,11 @@ def count_meant(text: str, line: Line, held: int) -> int | None:
     """How many of an item the text speaks of, if it says."""
     noun = re.escape(max(sorted(_head(line.name)), key=len, default=""))
     count = rf"(?<![\w#$.,/-])(?<!size )(?<!order )(\d{{1,3}}|{'|'.join(_COUNTS)}|both|all|another|an?(?= (?:pair|set|{noun})))"
-    filler = r"(?: ?[x\u00d7])?(?: (?:more|pairs?|sets?|units?|out|of|the|my|those|these)\b)*(?: [a-z0-9]+){0,2}?"
+    filler = r"(?: ?[x\u00d7])?(?: (?:more|pairs?|sets?|units?|out|of|the|my|those|these|\d|two|three|four)\b)*(?: [a-z0-9]+){0,2}?"
     asking = r"(?:^|\b(?:return|back|exchange|swap|change|just|only) )"
     unnamed = rf"{asking}{count}(?: more)?(?: pairs?\b| of (?:them|these|those)| please| back| is\b|\W*$)"
+    if re.search(r"(?i)\b(?:that|this|extra|spare) pair\b", text):
+        return 1
     found = re.search(unnamed, text.lower()) or re.search(rf"{count}{filler} {noun}", text.lower())
     if not found:
         return None

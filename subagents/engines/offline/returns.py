@@ -78,8 +78,11 @@ async def _swap_in(desk: Desk, order: Order) -> None:
             await desk.escalate("The item's product could not be looked up.")
             return
         variants = _variants_meant(desk, order, line, found.product)
+        if len(variants) > 1:
+            desk.ask(which_variant(line.name, variants), order)
+        elif not variants:
+            desk.tell(answers.in_stock(found.product), order)
         if len(variants) != 1:
-            await _ask_for_variant(desk, order, found.product, variants)
             return
         swaps += [{"line_id": line.id, "new_variant_id": variants[0].id}] * count
         options += which_variant(line.name, _others_in_stock(line, found.product)).options
@@ -88,14 +91,6 @@ async def _swap_in(desk: Desk, order: Order) -> None:
     elif swaps:
         result = await desk.offer("exchange_items", order_id=order.id, swaps=swaps, reason=_reason(desk))
         desk.add_options(result, options, order)
-
-
-async def _ask_for_variant(desk: Desk, order: Order, product: Product, variants: list[Variant]) -> None:
-    if variants:
-        desk.ask(which_variant(product.name, variants), order)
-    else:
-        desk.tell(answers.in_stock(product), order)
-        await desk.escalate("No other variant of the item is in stock.", "Offer the customer an alternative.")
 
 
 def _variants_meant(desk: Desk, order: Order, line: Line, product: Product) -> list[Variant]:

@@ -9,18 +9,9 @@ from ....shop.dates import read_date
 from ...questions import Question, order_label, which_item, which_order
 from ...result import Notice
 from ...tools.common import Orders
+from . import matching
 from .desk import Desk
-from .matching import (
-    asked_about,
-    best_named,
-    count_meant,
-    named_lines,
-    nearest,
-    pointed_at,
-    strange_things,
-    things,
-    without_ruled_out,
-)
+from .matching import asked_about, best_named, named_lines, pointed_at, strange_things
 from .numbers import order_numbers
 
 Fits = Callable[[Order], object]
@@ -52,7 +43,7 @@ def could_go_back(desk: Desk, order: Order) -> list[Line]:
 
 async def orders_meant(desk: Desk, fits: Fits, *, several: bool = False) -> list[Order]:
     """`fits` says which orders such a request could be for. With `several`, all of those will do."""
-    if (named := await named_orders(desk, fits)) is not None:
+    if (named := await _named(desk, fits)) is not None:
         return named
     is_strange = bool(strange_things(desk.texts[0], lines_of(desk.orders)))
     if not is_strange and (in_view := await _in_view(desk, fits)):
@@ -61,23 +52,25 @@ async def orders_meant(desk: Desk, fits: Fits, *, several: bool = False) -> list
     if closest := _take_closest(desk, lines_of(fitting)):
         desk.guessed = True
         return _one_of(desk, [order for order in fitting if any(line in closest for line in order.lines)])
-    by_sum = [order for order in desk.orders if order.total.decimal in desk.concern.sums]
-    likeliest = (
-        desk.orders[:1] if desk.says(_LATEST) else [x for x in by_sum if fits(x)] or fitting or by_sum or desk.orders
-    )
+    likeliest = desk.orders[:1] if desk.says(_LATEST) else fitting or desk.orders
     if len(likeliest) == 1 or (several and likeliest):
         desk.guessed = True
         if is_strange:
             desk.tell([Notice("status.no_match")], likeliest[0])
-        return likeliest[:_MOST_ORDERS] if fitting or by_sum else likeliest[:1]
+        return likeliest[:_MOST_ORDERS] if fitting else likeliest[:1]
     if is_strange and likeliest:
         desk.tell([Notice("ask.no_match")])
     desk.ask(which_order(desk.concern.kind, likeliest))
     return []
 
 
-async def named_orders(desk: Desk, fits: Fits) -> list[Order] | None:
-    """By number, by item or by their place in our question. None if the concern's words name none."""
+async def names_an_order(desk: Desk) -> bool:
+    has_total = any(order.total.decimal in desk.concern.sums for order in desk.orders)
+    return bool(has_total or order_numbers(desk.words, desk.orders) or await _holding(desk, desk.words, bool))
+
+
+async def _named(desk: Desk, fits: Fits) -> list[Order] | None:
+    """By number, item, total or place in our question. None if the concern's words name none."""
     if pointed := pointed_at(desk.texts[0], desk.concern.asked, {x.id: order_label(x) for x in desk.orders}):
         return [desk.assignment.orders[each] for each in pointed]
     for text in desk.texts:
@@ -91,7 +84,8 @@ async def named_orders(desk: Desk, fits: Fits) -> list[Order] | None:
                 return found
         if holding := await _holding(desk, text, fits):
             return holding if _each_has_its_own(desk, text, holding) else _one_of(desk, holding)
-    return None
+    by_total = [order for order in desk.orders if order.total.decimal in desk.concern.sums and fits(order)]
+    return by_total if len(by_total) == 1 else None
 
 
 async def _look_up(desk: Desk, numbers: Sequence[str]) -> tuple[list[Order], list[str]]:
@@ -108,9 +102,9 @@ async def _look_up(desk: Desk, numbers: Sequence[str]) -> tuple[list[Order], lis
 
 
 async def _holding(desk: Desk, text: str, fits: Fits) -> list[Order]:
-    if len(desk.orders) >= ORDERS_AT_ONCE:
-        for thing in things(text, lines_of(desk.orders))[:2]:
-            await desk.call("lookup_order", item=thing)
+    if len(desk.orders) >= ORDERS_AT_ONCE and not named_lines(text, lines_of(desk.orders)):
+        for noun in matching.nouns(text, lines_of(desk.orders))[:3]:
+            await desk.call("lookup_order", item=noun.removesuffix("s"))
     names = {line.name for line in asked_about(text, lines_of(desk.orders), desk.concern.kind)}
     holding = [order for order in desk.orders if any(line.name in names for line in order.lines)]
     return [order for order in holding if fits(order)] or holding
@@ -133,7 +127,7 @@ def _one_of(desk: Desk, orders: Sequence[Order]) -> list[Order]:
 def _take_closest(desk: Desk, lines: Sequence[Line]) -> list[Line]:
     """Goes on as if they had named the item that is most like what they did name, and says so."""
     for thing in strange_things(desk.texts[0], lines_of(desk.orders)):
-        for name in nearest(thing, lines):
+        for name in matching.nearest(thing, lines):
             desk.tell([Notice("status.closest", {"item": name})])
             desk.texts[0] = desk.texts[0].lower().replace(thing, name)
             return [line for line in lines if line.name == name]
@@ -144,7 +138,7 @@ async def _in_view(desk: Desk, fits: Fits) -> list[Order]:
     """The order that another part of the message names, or that the conversation was last about."""
     points_back = desk.says("it|them|that|this|same")
     beside, _ = await _look_up(desk, order_numbers(desk.message, desk.orders))
-    names = {line.name for line in named_lines(desk.message, lines_of(desk.orders))}
+    names = {line.name for line in _named_before(desk, lines_of(desk.orders))}
     beside = beside or [order for order in desk.orders if any(line.name in names for line in order.lines)]
     if len(fitting := [order for order in beside if fits(order)]) == 1:
         return fitting
@@ -155,6 +149,13 @@ async def _in_view(desk: Desk, fits: Fits) -> list[Order]:
     is_settled = points_back or order_id == desk.concern.known.get("order_id") or desk.is_follow_up
     is_another = desk.says(f"another order|other order|something else|{_LATEST}")
     return [x for x in desk.orders if x.id == order_id and (is_settled or fits(x)) and not is_another]
+
+
+def _named_before(desk: Desk, lines: Sequence[Line]) -> list[Line]:
+    """A pronoun stands for what the message named last before these words, or else what it names at all."""
+    before = desk.message.partition(desk.texts[0])[0]
+    texts = (*re.split(r"[.!?\n]", before)[:-4:-1], desk.message)
+    return next(filter(None, (named_lines(matching.without_ruled_out(text), lines) for text in texts)), [])
 
 
 def units_meant(desk: Desk, order: Order, likely: Sequence[Line]) -> list[Line]:
@@ -176,7 +177,7 @@ def _lines_meant(desk: Desk, order: Order, likely: Sequence[Line]) -> Sequence[L
         if not named and desk.is_follow_up and text is desk.texts[0] and len(settled) > 1:
             named = best_named(text, {line: line.options for line in settled})
         if named:
-            adds = text is desk.texts[0] and re.search(r"(?i)\b(?:too\W*$|also|as well)", text)
+            adds = text is desk.texts[0] and matching.ALSO.search(text)
             return [line for line in order.lines if line in named or (adds and line in settled)]
     if closest := _take_closest(desk, likely):
         return closest
@@ -186,7 +187,7 @@ def _lines_meant(desk: Desk, order: Order, likely: Sequence[Line]) -> Sequence[L
         if not desk.guessed and strange_things(desk.texts[0], everything):
             desk.tell([Notice("status.no_match")], order)
         return likely
-    beside = settled or named_lines(without_ruled_out(desk.message), likely)
+    beside = settled or _named_before(desk, likely)
     if len({line.name for line in beside}) == 1:
         return beside
     desk.ask(which_item(order, likely), order)
@@ -200,7 +201,7 @@ def _units(desk: Desk, order: Order, lines: Sequence[Line]) -> list[Line]:
         picked = [line for line in lines if line.id == desk.concern.known.get("line_id")]
         lines = picked or next(filter(None, by_options), lines)
     held = [line for line in lines for _ in range(line.count("kept"))] or list(lines)
-    count = next(filter(None, (count_meant(text, lines[0], len(held)) for text in desk.texts)), len(held))
+    count = next(filter(None, (matching.count_meant(text, lines[0], len(held)) for text in desk.texts)), len(held))
     if count < len(held) and len({line.options for line in held}) > 1:
         desk.ask(which_item(order, lines), order)
         return []
