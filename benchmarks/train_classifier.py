@@ -1,8 +1,12 @@
 """Fits the offline engine's classifier to the model-written messages in `subagents/engines/offline/messages/`.
 
-Run it after changing those messages or the classifier's features. It needs the sentence encoder.
+Each line there is a message. Each stretch of it opens with its label in braces, which is a kind, perhaps `.topic`, and
+perhaps `+faulty` or `+wrong_item` where a request gives that reason. ` // ` stands for a line break.
+
+Run this after changing those messages or the classifier's features. It needs the sentence encoder.
 """
 
+import argparse
 import random
 import re
 from collections.abc import Iterator, Sequence
@@ -11,12 +15,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from casework.coordinator.turn.sentences import sentences_of
 from casework.subagents.engines.offline import encoder
-from casework.subagents.engines.offline.classifier import CUT_BUCKETS, FAULTS, WEIGHTS, cut_features, features, softmax
+from casework.subagents.engines.offline.classifier import (
+    CUT_BUCKETS,
+    FAULTS,
+    WEIGHTS,
+    Classifier,
+    cut_features,
+    features,
+    softmax,
+)
+from casework.subagents.engines.offline.split import split
+from casework.subagents.policy import Policy
+from casework.subagents.reading import Reading
 
 FILES = sorted(WEIGHTS.with_name("messages").glob("*.txt"))
 NO_REQUEST = {"background", "courtesy", "signature", "automatic", "answer", "second_thoughts", "unclear"}
 NO_REQUEST |= {"courtesy.thanks", "answer.address_change", "answer.contact_change"}
+WRITERS = ("plain", "chat", "mail", "indirect")
+FAREWELLS = {("thanks",), ("regards",), ("kind", "regards"), ("best",), ("cheers",), ("sincerely",)}
 EPOCHS = 12
 HIDDEN_UNITS = 256
 JOINERS = (" ", " ", " ", " and ", " and ", ", ", ", and ", " also ", " and also ", " but ", " plus ", " oh and ")
@@ -167,11 +185,44 @@ def train(messages: Sequence[Message], model: encoder.Encoder) -> dict[str, np.n
     return {name: values.astype(np.float16) for name, values in weights.items()} | {"names": np.array(names)}
 
 
+def expected(message: Message) -> set[str]:
+    kinds: list[str] = []
+    for each in (each for each in message if each.label not in NO_REQUEST):
+        kind = each.label.partition(".")[0]
+        kinds = kinds[:-1] if kind == "withdraw" else [*kinds, kind]
+    return (set(kinds) - set(FAULTS)) or {"return" for _ in kinds}
+
+
+def is_read_right(message: Message, classifier: Classifier) -> bool:
+    text = "".join(each.text for each in message).strip()
+    reading = Reading(text, sentences_of(text, FAREWELLS), dict.fromkeys(classifier.bundled, ""), Policy())
+    with encoder.using(classifier.encoder):
+        parts = [each for each in split(reading, classifier).parts if each.intent != "withdraw"]
+    return expected(message) == {"?" if x.guesses else "policy" if x.intent == "policy" else x.kind for x in parts}
+
+
+def cross_validate(files: dict[str, list[Message]], model: encoder.Encoder) -> None:
+    print(f"{'left out':10}{'messages':>10}{'encoder':>10}{'words':>10}")
+    for writer in WRITERS:
+        weights = train([message for name, each in files.items() if name != writer for message in each], model)
+        classifiers = (Classifier(each, {}, weights) for each in (model, encoder.Encoder(None)))
+        shares = (np.mean([is_read_right(message, each) for message in files[writer]]) for each in classifiers)
+        print(f"{writer:10}{len(files[writer]):10}" + "".join(f"{share:10.3f}" for share in shares), flush=True)
+
+
 def main() -> None:
-    messages = [message for path in FILES for message in read(path.read_text("utf-8"))]
-    weights = train(messages, encoder.Encoder(encoder.fetch()))
-    np.savez_compressed(WEIGHTS, digest=digest(), **weights)
-    print(f"Fitted {len(weights['names'])} labels to {len(messages)} messages.")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--cross-validate",
+        action="store_true",
+        help="store nothing; for each writer left out, print the share of messages that get exactly their kinds",
+    )
+    options = parser.parse_args()
+    files, model = {path.stem: read(path.read_text("utf-8")) for path in FILES}, encoder.Encoder(encoder.fetch())
+    if options.cross_validate:
+        cross_validate(files, model)
+    else:
+        np.savez_compressed(WEIGHTS, digest=digest(), **train([x for each in files.values() for x in each], model))
 
 
 if __name__ == "__main__":

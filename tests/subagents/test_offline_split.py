@@ -1,246 +1,320 @@
-import pytest
+import logging
+import time
+from dataclasses import replace
 
-from casework.coordinator.turn.concerns import grounded, uncovered
+import numpy as np
+import pytest
+import train_classifier
+
+from casework.coordinator.turn.sentences import sentences_of
 from casework.gates import Concern
 from casework.subagents.engines import OfflineEngine
-from casework.subagents.engines.protocol import Part, Reading
-from helpers import executed
+from casework.subagents.engines.offline import classifier, encoder
+from casework.subagents.policy import Policy
+from casework.subagents.reading import OpenConcern, Reading
+from casework.subagents.result import Choice, Notice
 
-KINDS = """return exchange order_status order_cancel order_change billing_dispute refund_status invoice payment_method
-    address_change contact_change loyalty human other""".split()
+needs_model = pytest.mark.skipif(not encoder.has_model(), reason="the sentence encoder has not been fetched")
+with_and_without = pytest.mark.parametrize("model", [pytest.param(None, marks=needs_model), "none"])
 
-
-async def split(text, *, examples=None, kinds=KINDS, waiting=()):
-    reading = Reading(text, dict.fromkeys(kinds, ""), "", waiting)
-    parts = grounded(await OfflineEngine(examples=examples).split(reading, None), text, kinds)
-    assert uncovered(parts, text) == []
-    return parts
-
-
-async def kinds_of(text, **options):
-    return sorted(part.kind for part in await split(text, **options) if part.intent != "withdraw")
-
-
-WITHOUT_A_CUE = [
-    ("Still no sign of the parcel", "order_status"),
-    ("Could you void the order from yesterday?", "order_cancel"),
-    ("Can the delivery be postponed until June?", "order_change"),
-    ("There is a payment here that I never authorised", "billing_dispute"),
-    ("The credit for the heater has not been posted", "refund_status"),
-    ("I don't know what I have to do to print last month's bills", "invoice"),
-    ("The zip code is wrong", "address_change"),
-    ("What perks does the gold tier have?", "loyalty"),
-    ("The trousers do not fit me", "return"),
-    ("I can't remember the password", "other"),
-]
-
-
-@pytest.mark.parametrize(("text", "kind"), WITHOUT_A_CUE)
-async def test_a_wording_without_a_cue_is_recognised_but_is_no_request(text, kind):
-    assert [(part.kind, part.intent) for part in await split(text)] == [(kind, "question")]
-
-
-@pytest.mark.parametrize("joiner", [". ", "\n", " and also ", " "])
-@pytest.mark.parametrize(("text", "kind"), WITHOUT_A_CUE)
-async def test_it_is_also_found_beside_another_concern(text, kind, joiner):
-    assert await kinds_of(f"{text}{joiner}I want to update my email") == sorted([kind, "contact_change"])
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Please cancel the kettle. I was charged twice. I need an invoice.",
-        "please cancel the kettle i was charged twice i need an invoice",
-        "PLEASE CANCEL THE KETTLE I WAS CHARGED TWICE I NEED AN INVOICE",
-        "plz cacnel the kettle, i was chargd twiice, i need an invocie",
-        "1. Please cancel the kettle 2. I was charged twice 3. I need an invoice",
-        "1. Cancel the kettle\n2. I was charged twice\n3. I need an invoice",
-        "a) cancel the kettle b) I was charged twice c) I need an invoice",
-        "\u2022 Cancel the kettle \u2022 I was charged twice \u2022 I need an invoice",
-    ],
+KINDS = dict.fromkeys(
+    """return exchange order_status order_cancel order_change billing_dispute refund_status invoice payment_method
+    address_change contact_change loyalty human other""".split(),
+    "",
 )
-async def test_typos_capitals_and_lists_split_like_the_clean_form(text):
-    parts = await split(text)
-    assert [part.kind for part in parts] == ["order_cancel", "billing_dispute", "invoice"]
-    assert {part.intent for part in parts} == {"request"}
-    assert not any(letter.isdigit() for part in parts for quote in part.quotes for letter in quote)
-
-
-@pytest.mark.parametrize(
-    ("text", "kind"),
-    [
-        ("my lamp is broken, what can you do", "return"),
-        ("I bought a rug on your site last week. I want to return it. Can you look into it?", "return"),
-        ("I want to exchange the gloves, they do not fit me", "exchange"),
-        ("I made a return in May but the charge has not been reversed", "refund_status"),
-        ("I was promised a refund and it has not arrived", "refund_status"),
-        ("Don't bother with a replacement just return the lamp", "return"),
-        ("My voucher is not working", "other"),
-        ("When will the teapot come back in stock?", "other"),
-        ("My name is Customer Seven. Where is my parcel?", "order_status"),
-        ("I think my payment method is incorrect", "payment_method"),
-        ("A refund would be good, as I have changed my mind about the vase", "return"),
-        ("How long do I have to wait to talk to a person?", "human"),
-    ],
+POLICY = Policy(
+    "# Sending things back\nReturns are accepted for 45 days.\n\n"
+    "# Delivery\nWe ship to Norway and Sweden, in 4 days.\n\n"
+    "# Gift wrapping\nWe wrap gifts for $3."
 )
-async def test_reasons_and_background_are_not_concerns_of_their_own(text, kind):
-    assert await kinds_of(text) == [kind]
 
 
-@pytest.mark.parametrize("text", ["Hello!", "Thanks so much, have a nice day", "I have a problem"])
-async def test_small_talk_is_no_concern(text):
-    assert await split(text) == []
+def reading(text, *waiting, kinds=KINDS, opens_with=None, beyond="", **more):
+    first, *rest = sentences_of(text, [("regards",)])
+    sentences = [replace(first, opens_with=opens_with, beyond=beyond), *rest]
+    return Reading(text, sentences, kinds, POLICY, open_concerns=waiting, **more)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Void the kettle order",
-        "Please cancek the kettle",
-        "Please refind the jacket",
-        "dnot cancel the kettle",
-        "Do nto cancel the kettle",
-        "Don;t cancel the kettle",
-        "i never told anyone i want to cancel the kettle",
-        "im not sure yet i want to cancel the kettle",
-        "I want to know about cancelling the kettle",
-        "I need information on exchanges for the blender",
-        "Please tell me the blender is returnable",
-        "My aunt has cancer, please send the kettle soon",
-        "Somebody made them cancel the kettle",
-        "i was told to wait or they cancel the kettle",
-        "never ever cancel the kettle",
-        "Please do not Return the blender",
-        "Do not void the kettle order",
-        "Cancel the kettle, it is too expensive. Never mind.",
-    ],
+async def split(text, *waiting, model=None, examples=None, **more):
+    given = reading(text, *waiting, **more)
+    found = await OfflineEngine(examples=examples, model=model).split(given, None)
+    accounted_for = {number for each in (*found.parts, *found.labels) for number in each.sentences}
+    assert accounted_for == {each.number for each in given.sentences}
+    assert all(words in text for part in found.parts for words in part.words)
+    return found
+
+
+async def kinds_of(*given, **more):
+    return [part.kind for part in (await split(*given, **more)).parts if part.intent != "withdraw"]
+
+
+def waits(kind, quote, waits_for="answer", *, asked=None, choices=()):
+    fields = {"subagent": "any", "intent": "request", "quotes": (quote,), "messages": (quote,), "asked": asked}
+    picks = [Choice(id=label, label=label, picks=dict(choices).get(label, {})) for label in dict(choices)]
+    return OpenConcern(Concern(id=kind, kind=kind, **fields), waits_for, picks)
+
+
+WHICH_SCARF = waits("exchange", "Swap my scarf", choices={"green": {}, "mustard": {}})
+NEW_ADDRESS = waits("address_change", "We moved")
+CANCEL_IT = waits("order_cancel", "Cancel the sofa", "yes", asked="Shall I cancel order 5511 (sofa)?")
+RETURN_IT = waits("return", "Take the rug back", "yes", asked="Shall I open a return for the rug?")
+GUESSES = waits(
+    "other", "hmm", choices={"Cancel an order": {"kind": "order_cancel"}, "Get an invoice": {"kind": "invoice"}}
 )
-async def test_a_guess_a_doubtful_typo_or_a_refusal_writes_nothing(support, text):
-    assert executed(await support.handle(text, customer_id="C-48213")) == []
 
 
-async def test_a_guess_is_carried_out_after_a_yes(support):
-    await support.handle("Could you void the kettle order?", customer_id="C-48213", conversation_id="c")
-    assert executed(await support.handle("yes", customer_id="C-48213", conversation_id="c")) == ["cancel_order"]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Hola. No quiero un refund, por favor.",
-        "Bitte nicht cancel, ich brauche meine Bestellung",
-        "Je ne veux pas de return pour ma commande",
-        "\u043d\u0435 \u043d\u0430\u0434\u043e cancel",
-    ],
-)
-async def test_another_language_goes_to_a_person_even_with_an_english_cue(text):
-    assert await kinds_of(text) == ["other"]
-
-
-@pytest.mark.parametrize(
-    ("kind", "text"),
-    [
-        ("address_change", "5 Del Mar Ave, Chicago, IL 60601"),
-        ("exchange", "the blue one, as these do not fit me"),
-        ("return", "order 12345"),
-    ],
-)
-async def test_an_answer_goes_to_the_concern_that_waits_for_it(kind, text):
-    waiting = Concern(id="c1", kind=kind, subagent="any", intent="request", quotes=("Help",), messages=("Help",))
-    assert [part.follows for part in await split(text, waiting=[waiting])] == ["c1"]
-
-
-async def test_a_shop_can_add_kinds_and_phrases():
-    kinds, text = [*KINDS, "engraving"], "Could my initials be etched on the lid?"
-    assert await kinds_of("I would like an engraving", kinds=kinds) == ["engraving"]
-    assert await kinds_of(text, kinds=kinds) == ["other"]
-    examples = {"engraving": ["etch my initials on it", "can a name be etched on the lid"]}
-    assert await kinds_of(text, kinds=kinds, examples=examples) == ["engraving"]
-
-
-def test_a_request_that_no_quote_covers_is_still_noticed():
-    parts = [Part(kind="return", quotes=("return the lamp",))]
-    assert uncovered(parts, "return the lamp and cancel the kettle") == ["cancel the kettle"]
-
-
-async def test_a_guess_about_another_item_is_not_swallowed():
-    assert await kinds_of("Return the blender. Could you void the kettle order?") == ["order_cancel", "return"]
-
-
-async def test_a_number_before_a_bracket_is_not_a_list():
-    [part] = await split("Exchange the boots (size 9) for the wide ones")
-    assert part.quotes == ("Exchange the boots (size 9) for the wide ones",)
-
-
-@pytest.mark.parametrize(
-    ("text", "kind"),
-    [
-        ("why has the refund not reached my bank", "refund_status"),
-        ("could the delivery be made faster", "order_change"),
-    ],
-)
-async def test_a_separate_matter_is_not_taken_for_the_detail_of_an_exchange(text, kind):
-    assert await kinds_of(f"I want an exchange. Also, {text}?") == ["exchange", kind]
-
-
-@pytest.mark.parametrize(
-    ("text", "kind"),
-    [
-        ("There is an odd payment on my card, please cancel it", "order_cancel"),
-        ("Please use my other card for the difference", "payment_method"),
-    ],
-)
-async def test_a_cue_that_may_be_about_something_else_is_no_request(text, kind):
-    assert [part.intent for part in await split(text) if part.kind == kind] == ["question"]
-
-
+@with_and_without
 @pytest.mark.parametrize(
     ("text", "kinds"),
     [
-        ("Update my email Has the parcel left the depot", ["contact_change", "order_status"]),
-        ("i need an invoice my postcode has a typo", ["address_change", "invoice"]),
-        ("help me tocancel order 4410 and findmy invoice", ["invoice", "order_cancel"]),
-        ("Cancel the kettle. Also, the lid on the jar in your advert, who makes it?", ["order_cancel", "other"]),
-        ("My refund is nowhere yet. You overcharged me for the lamp.", ["billing_dispute", "refund_status"]),
-        ("Where is my refund? Has the kettle shipped?", ["order_status", "refund_status"]),
+        ("where r my skates", ["order_status"]),
+        ("Hello! I'd like to return the hammock. Thanks, Ada", ["return"]),
+        (
+            "Please cancel the kayak. I was charged twice. I need an invoice.",
+            ["order_cancel", "billing_dispute", "invoice"],
+        ),
+        (
+            "please cancel the kayak i was charged twice i need an invoice",
+            ["order_cancel", "billing_dispute", "invoice"],
+        ),
+        ("Let me talk to a person", ["human"]),
+        ("cheers, all the best", []),
     ],
 )
-async def test_a_concern_is_not_lost_beside_another(text, kinds):
+async def test_plain_messages_are_read_with_or_without_the_model(model, text, kinds):
+    assert await kinds_of(text, model=model) == kinds
+
+
+@needs_model
+@pytest.mark.parametrize(
+    ("text", "kind", "known"),
+    [
+        ("Tracking says delivered, but the porch is empty", "order_status", {"topic": "missing"}),
+        ("The same payment left my account two times", "billing_dispute", {"topic": "duplicate"}),
+        ("I was charged twice. I want my money back.", "billing_dispute", {"topic": "duplicate"}),
+        ("I'd like to return the teapot, as it came cracked", "return", {"reason": "damaged"}),
+        ("The teapot came cracked.", "return", {"reason": "damaged"}),
+        ("You sent the wrong colour. Please swap it.", "exchange", {"reason": "wrong_item"}),
+        ("I want to return the parka. I changed my mind.", "return", {}),
+        ("I ordered a kayak by mistake. Please cancel it.", "order_cancel", {}),
+        ("We have moved house", "address_change", {"topic": "account"}),
+        ("Send order 5511 to my office instead", "address_change", {"topic": "order"}),
+        ("Update the address on my account and on my open order", "address_change", {"topic": "both"}),
+        ("Somebody changed my email and it wasn't me", "other", {}),
+    ],
+)
+async def test_a_part_says_what_was_read(text, kind, known):
+    assert [(x.kind, x.known, x.guesses) for x in (await split(text)).parts] == [(kind, known, ())]
+
+
+@needs_model
+@pytest.mark.parametrize(
+    ("text", "intent"), [("Can I still return the parka?", "question"), ("Can you cancel the kayak?", "request")]
+)
+async def test_a_question_is_told_from_a_polite_request(text, intent):
+    assert [part.intent for part in (await split(text)).parts] == [intent]
+
+
+@with_and_without
+async def test_each_part_has_its_own_words_and_their_details(model):
+    address = "Please change my address to:\n4 Kiln Road\nApt 9\nBend, OR 97701"
+    text = f"Hi,\nWhere is my kayak?\n{address}\nRegards\nAda Byrne\n77 Works Street, Bend, OR 97702"
+    assert [part.words for part in (await split(text, model=model)).parts] == [["Where is my kayak?"], [address]]
+
+
+@with_and_without
+async def test_requests_about_two_orders_stay_apart(model):
+    assert await kinds_of("Cancel order 5511. Cancel order 6622.", model=model) == ["order_cancel"] * 2
+
+
+@needs_model
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("Please return the wok. Scrap that, we like it.", []),
+        ("Please return the wok. Actually, cancel that.", []),
+        ("Send me the invoice. And return the wok. No wait, I'll keep it.", ["invoice"]),
+        ("Where is my kayak? I don't want to cancel it.", ["order_status"]),
+    ],
+)
+async def test_a_take_back_drops_only_what_it_is_about(text, kinds):
     assert await kinds_of(text) == kinds
 
 
+@needs_model
 @pytest.mark.parametrize(
-    ("text", "kind"),
+    ("text", "passages"),
     [
-        ("The parcel is late, so cancel it", "order_cancel"),
-        ("I am waiting for a refund. When will it come?", "refund_status"),
-        ("I want to return a tent, a stove and a charger", "return"),
-        ("I got my order on Monday and want to swap the hat", "exchange"),
-        ("My surname is misspelled. What can I do? Is that possible?", "contact_change"),
+        ("How long is the return window?", [1]),
+        ("Do you deliver to Finland?", [2]),
+        ("Do you offer gift wrapping?", [3]),
+        ("What are your opening hours?", []),
     ],
 )
-async def test_a_reason_a_list_or_a_bare_question_stays_with_its_concern(text, kind):
-    assert await kinds_of(text) == [kind]
+async def test_a_policy_question_gets_its_passage_and_no_offer(text, passages):
+    assert [(x.intent, x.passages) for x in (await split(text)).parts] == [("policy", passages)]
 
 
+@needs_model
+@pytest.mark.parametrize(
+    ("text", "label", "tone"),
+    [
+        ("Thank you for the speedy refund!", "courtesy", "thankful"),
+        ("Good morning", "courtesy", "neutral"),
+        ("Any news?", "news", "neutral"),
+        ("[code]", "background", "neutral"),
+        ("Out of office. I am away until 3 June. I will return your message then.", "courtesy", "neutral"),
+    ],
+)
+async def test_some_messages_raise_nothing(text, label, tone):
+    found = await split(text)
+    assert (found.parts, found.labels[0].name, found.tone) == ([], label, tone)
+
+
+@with_and_without
+async def test_quoted_mail_raises_nothing_but_a_postscript_does(model):
+    text = "Where is my kayak?\nRegards\nAda\nP.S. Please send me the invoice.\n> Please cancel my order."
+    assert await kinds_of(text, model=model) == ["order_status", "invoice"]
+
+
+@with_and_without
+@pytest.mark.parametrize(("text", "language"), [("I have a problem", "en"), ("Wo bleibt mein Paket?", "de")])
+async def test_when_unsure_it_offers_guesses(model, text, language):
+    (part,) = (await split(text, model=model, language=language)).parts
+    assert (part.kind, len(part.guesses)) == ("other", 3)
+    assert all(each.label == Notice(f"choice.{each.picks['kind']}") for each in part.guesses)
+
+
+@with_and_without
+@pytest.mark.parametrize(
+    "text", ["the second one", "2", "get an invoice", "I need a receipt for the wok that I bought"]
+)
+async def test_a_guess_can_be_picked_in_words(model, text):
+    assert [(x.kind, x.follows) for x in (await split(text, GUESSES, model=model)).parts] == [("invoice", "other")]
+
+
+@needs_model
+@pytest.mark.parametrize(
+    ("text", "waiting", "expected"),
+    [
+        ("the green one", [WHICH_SCARF], [("exchange", "request")]),
+        ("Sorry, I was on the bus. Mustard please.", [WHICH_SCARF, NEW_ADDRESS], [("exchange", "request")]),
+        ("4 Kiln Road\nBend, OR 97701", [NEW_ADDRESS, WHICH_SCARF], [("address_change", "request")]),
+        ("no, the doormat", [RETURN_IT], [("return", "request")]),
+        ("never mind", [RETURN_IT], [("return", "withdraw")]),
+        ("cancel that", [RETURN_IT], [("return", "withdraw")]),
+        ("I've changed my mind", [CANCEL_IT], [("order_cancel", "withdraw")]),
+        ("Green. And where is my kayak?", [WHICH_SCARF], [("exchange", "request"), ("", "question")]),
+        ("actually I want to return it instead", [WHICH_SCARF], [("exchange", "withdraw"), ("", "request")]),
+    ],
+)
+async def test_a_reply_follows_the_concern_that_it_is_about(text, waiting, expected):
+    assert [(part.follows, part.intent) for part in (await split(text, *waiting)).parts] == expected
+
+
+async def is_yes(text, beyond, model=None):
+    found = await split(text, CANCEL_IT, opens_with="yes", beyond=beyond, model=model)
+    return "yes" in [label.name for label in found.labels]
+
+
+@needs_model
+@pytest.mark.parametrize(
+    ("text", "beyond"),
+    [
+        ("yes, cancel it", "cancel it"),
+        ("Yes\n-Pat", ""),
+        ("Yes\nEnvoyé de mon iPhone", ""),
+        ("Yes\nRegards\nAda Byrne\nByrne Joinery Ltd\n77 Works Street, Bend, OR 97702", ""),
+        ("Yes. Could you send me the invoice too?", ""),
+        ("Yes, and send me the invoice for the wok", "and send me the invoice for the wok"),
+    ],
+)
+async def test_a_yes_counts_beside_what_cannot_change_it(text, beyond):
+    assert await is_yes(text, beyond)
+
+
+@with_and_without
+@pytest.mark.parametrize(
+    ("text", "beyond"),
+    [
+        ("Yes\nThanks\nActually no, keep it", ""),
+        ("Yes.\n--\nwait, no!", ""),
+        ("Yes. But only the cushions.", ""),
+        ("Yes. Let me ask my wife first.", ""),
+        ("Yes, if it is free", "if it is free"),
+        ("Yes, but don't cancel it yet", "but don't cancel it yet"),
+        ("Yes\n" + "Thanks.\n" * 300 + "No, stop", ""),
+    ],
+)
+async def test_a_yes_with_any_doubt_beside_it_is_none(model, text, beyond):
+    assert not await is_yes(text, beyond, model)
+
+
+@with_and_without
+async def test_a_host_adds_examples_and_kinds(model):
+    kinds = KINDS | {"engraving": "have a name engraved on an item", "recipe": "cooking ideas"}
+    examples = {
+        "order_status": ["has my veg box left the farm"],
+        "recipe": ["what can I make with kohlrabi"],
+        "background": ["I always cancel my plans for your boxes"],
+    }
+    for text, expected in {
+        "has the veg box left the farm yet": ["order_status"],
+        "What could I make with this kohlrabi?": ["recipe"],
+        "Can I get my name engraved on the flask?": ["engraving"],
+        "I always cancel my plans for your boxes": [],
+        "I want to return the flask": ["return"],
+    }.items():
+        assert await kinds_of(text, model=model, examples=examples, kinds=kinds) == expected, text
+
+
+async def test_a_kind_that_the_host_lacks_is_other():
+    assert await kinds_of("How many loyalty points do I have?", kinds={"return": "", "other": ""}) == ["other"]
+
+
+@with_and_without
 @pytest.mark.parametrize(
     "text",
     [
-        "There's no refund on my card",
-        "There wasn't an invoice in the box",
-        "That is not the invoice I meant",
-        "I got no invoice",
+        "\n".join(f"{n}. Please return item {n} and cancel order {7000 + n}, I was charged twice" for n in range(140)),
+        " ".join(f"N{n}!" for n in range(2000)),
+        "x" * 10_000,
+        " ".join(f"and i want {n} back" for n in range(600)),
+        "".join(chr(0x4E00 + n) + "\n" * (n % 130 == 0) for n in range(9900)),
     ],
+    ids=["list", "tiny sentences", "one word", "no punctuation", "a token for each letter"],
 )
-async def test_saying_that_something_is_missing_does_not_turn_it_down(text):
-    assert [part.intent for part in await split(text)] == ["question"]
+async def test_the_work_is_bounded_and_the_rest_goes_to_a_person(model, text):
+    await split("Hello", model=model)
+    began = time.process_time()
+    found = await split(text, model=model)
+    assert time.process_time() - began < 1  # Loose, for a busy machine.
+    assert (found.parts[-1].kind, found.parts[-1].guesses) == ("other", ())
 
 
-async def test_a_shops_own_phrases_come_before_what_no_bundled_kind_handles():
-    kinds, examples = [*KINDS, "login"], {"login": ["I forgot my password", "reset my password"]}
-    assert await kinds_of("I forgot my password", kinds=kinds, examples=examples) == ["login"]
+def test_the_stored_weights_were_fitted_to_the_stored_messages():
+    assert classifier.stored_weights()["digest"] == train_classifier.digest(), "run benchmarks/train_classifier.py"
 
 
-@pytest.mark.parametrize("pattern", ["my box is odd. ", ", "])
-async def test_too_many_clauses_or_mentions_to_compare_go_to_a_person(pattern):
-    assert await kinds_of("return the scarf " + pattern * (2400 // len(pattern))) == ["other"]
+@needs_model
+def test_a_text_is_encoded_alike_whatever_is_beside_it():
+    alone = encoder.similarity(["a green scarf"], ["a shawl"])
+    encoder.load().encode.cache_clear()
+    encoder.load().tokens.cache_clear()
+    assert np.allclose(encoder.similarity(["a green scarf", "x " * 90], ["a shawl"])[0], alone[0])
+
+
+def test_with_no_model_it_says_so_once_and_downloads_nothing(tmp_path, monkeypatch, caplog):
+    monkeypatch.delenv("CASEWORK_ENCODER", raising=False)
+    monkeypatch.setattr(encoder, "_cached_folder", lambda: tmp_path)
+    encoder._load.cache_clear()
+    with caplog.at_level(logging.WARNING):
+        assert [encoder.has_model(), encoder.has_model()] == [False, False]
+    encoder._load.cache_clear()
+    assert len(caplog.records) == 1
+
+
+async def test_a_folder_without_the_model_is_refused_at_the_start(tmp_path):
+    with pytest.raises(ValueError, match=r"has no `tokenizer\.json`"):
+        async with OfflineEngine(model=tmp_path).running():
+            pass

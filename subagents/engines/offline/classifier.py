@@ -21,7 +21,7 @@ POLITE = frozenset({"courtesy", "signature", "automatic"})
 ASIDES = POLITE | {"background", "answer", "second_thoughts", "unclear", "withdraw", "news", "new_code"}
 """The labels that ask for nothing new."""
 CUT_BUCKETS = 32768
-_BLEND = 0.55
+_BLEND = 0.55  # About an average of the two.
 
 Weights = Mapping[str, np.ndarray]
 

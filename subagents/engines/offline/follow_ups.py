@@ -72,7 +72,9 @@ def answered(stretches: Sequence[Stretch], waiting: Sequence[OpenConcern]) -> li
     """Gives each stretch to the question that it fits best. The lines of an address stay together."""
     answers: dict[int, list[Stretch]] = {}
     place = None
-    for stretch in stretches:
+    # An aside says nothing of which question is meant.
+    telling = [each for each in stretches if len(waiting) == 1 or each.guess.chance("background") < CLEAR]
+    for stretch in telling or stretches:
         fits = [_fit(stretch, each) + 0.15 * (at == place) for at, each in enumerate(waiting)]
         place = fits.index(max(fits))
         answers.setdefault(place, []).append(stretch)

@@ -7,7 +7,7 @@ from ...policy import Passage
 from ...reading import Intent, Part, Reading
 from ...result import Notice, Option
 from .classifier import FAULTS, Classifier
-from .encoder import has_model, similarity
+from .encoder import has_model, similarity, words_of
 from .requests import Request, wanted
 from .stretches import Stretch, numbers, verbatim
 
@@ -48,8 +48,14 @@ def part_of(request: Request, reading: Reading, classifier: Classifier) -> Part:
         known["reason"] = reason
     if kind == "address_change" and all(each.sentence.mark for each in request.stretches):
         words = [re.split(r"\d", each)[0] or each for each in words]  # An address in a signature is no new address.
-    intent: Intent = "question" if request.label in _QUESTIONS or topic == "question" else "request"
-    return Part(kind, said, intent, words=words, known=known)
+    return Part(kind, said, _intent(request), words=words, known=known)
+
+
+def _intent(request: Request) -> Intent:
+    """Unlike "Can you cancel it?", "Can I still return it?" is a question. Either gets the same offer."""
+    words = set(words_of(request.text))
+    wonders = "?" in words and words.isdisjoint({"you", "u", "please"}) and request.kind != "invoice"
+    return "question" if wonders or request.label in _QUESTIONS or request.label.endswith(".question") else "request"
 
 
 def _topic(kind: str, topic: str) -> dict[str, str]:

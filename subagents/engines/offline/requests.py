@@ -1,5 +1,6 @@
 """Finds what a message asks for, and gives each request the words around it."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,12 +13,13 @@ from .stretches import Stretch
 CLEAR = 0.7
 _LIKELY = 0.12
 _LIKELY_FOR_A_PERSON = 0.35
-_ASKS_SOMETHING = 0.97
+_NOTHING = 0.75
+# Those for any further request. One that the whole message echoes may look more like an aside.
 _SECOND = 0.45
-_SURE = 0.75
+_SECOND_FOR_A_PERSON = 0.75
 _MAY_BE_AN_ASIDE = 0.04
 _ECHO = 0.45
-_NOTHING = 0.75
+_ASKS_SOMETHING = 0.97
 _FOR_A_PERSON = ("other", "human")
 
 # "I want my money back" is mostly said in support of another request.
@@ -73,9 +75,9 @@ def find_requests(stretches: Sequence[Stretch], whole: Guess) -> list[Request]:
         return [] if asks_nothing and not is_vague else [Request("", whole, [chief])]
     kinds = {each.kind for each in requests}
     for each in stretches:
-        if each not in found and each.guess.chance(*wanted(each.guess)) >= _ASKS_SOMETHING:
-            if kinds.isdisjoint(wanted(each.guess)[:3]):
-                requests.append(Request("", each.guess, [each]))
+        is_left_over = each not in found and kinds.isdisjoint(wanted(each.guess)[:3])
+        if is_left_over and each.guess.chance(*wanted(each.guess)) >= _ASKS_SOMETHING:
+            requests.append(Request("", each.guess, [each]))
     return sorted(requests, key=lambda each: each.start)
 
 
@@ -83,10 +85,9 @@ def _stands_alone(stretch: Stretch, whole: Guess) -> bool:
     """Whether it asks for anything matters more than what. A story about a parcel is near to asking where it is."""
     guess, kind = stretch.guess, wanted(stretch.guess)[0]
     if kind in _FOR_A_PERSON:
-        return guess.chance(kind) >= _SURE
-    return (
-        guess.chance(kind) >= _SECOND and guess.chance(*ASIDES) <= _MAY_BE_AN_ASIDE + _ECHO * whole.chance(kind) ** 0.5
-    )
+        return guess.chance(kind) >= _SECOND_FOR_A_PERSON
+    leeway = _MAY_BE_AN_ASIDE + _ECHO * math.sqrt(whole.chance(kind))
+    return guess.chance(kind) >= _SECOND and guess.chance(*ASIDES) <= leeway
 
 
 def _request(stretch: Stretch) -> Request:
@@ -104,9 +105,9 @@ def joined(requests: Sequence[Request]) -> list[Request]:
             continue
         host = min(hosts, key=lambda each: abs(each.start - request.start))
         host.stretches += request.stretches
-        if {host.label, request.label} == {"address_change", "address_change.order"}:
-            if min(each.guess.chances[each.label] for each in (host, request)) >= CLEAR:
-                host.label = "address_change.both"
+        clear = {each.label for each in (host, request) if each.guess.chances.get(each.label, 0) >= CLEAR}
+        if clear == {"address_change", "address_change.order"}:
+            host.label = "address_change.both"
     return sorted(kept, key=lambda each: each.start)
 
 

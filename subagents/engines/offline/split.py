@@ -52,8 +52,8 @@ def _name_for(kinds: set[str], parts: Sequence[Part]) -> LabelName:
 def _is_automatic(stretches: Sequence[Stretch]) -> bool:
     """By how it opens, since a bounce goes on to repeat the mail that bounced."""
     opening = [each for each in stretches if each.guess.kind != "courtesy"][:4]
-    automatic = sum(each.guess.chance("automatic") for each in opening)
-    return automatic > _AUTOMATIC * len(opening) and not clear_requests(opening)
+    chances = [each.guess.chance("automatic") for each in opening]
+    return sum(chances[:2]) > 1.8 or (sum(chances) > _AUTOMATIC * len(opening) and not clear_requests(opening))
 
 
 def _speaks_in_a_signature(stretch: Stretch) -> bool:
@@ -73,6 +73,7 @@ class _Reader:
     def read(self, body: Sequence[Stretch]) -> list[Request]:
         ignored = POLITE if self._follows_a_yes else ("courtesy",)
         said = [each for each in body if each.guess.chance(*ignored) < CLEAR]
+        said = [each for each in said if "[code]" not in each.text or each.guess.kind not in ASIDES]
         if not said:
             return []
         if picked := follow_ups.picked_guess(said, self._open):
@@ -126,7 +127,8 @@ class _Reader:
 
     def _take_back(self, stretch: Stretch, requests: list[Request]) -> None:
         """A request from this message is dropped. For any other, the coordinator finds what is meant."""
-        kind = stretch.guess.label("withdraw").partition(".")[2]
+        label = stretch.guess.label("withdraw")
+        kind = label.partition(".")[2] if stretch.guess.chances[label] >= 0.5 else ""
         if dropped := follow_ups.taken_back(stretch, kind, requests):
             requests.remove(dropped)
             if requests or self._open:

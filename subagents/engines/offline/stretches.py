@@ -1,6 +1,5 @@
 """Cuts a message's sentences into stretches that each do one thing, within a bound on the work."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +7,7 @@ from ...reading import Reading, Sentence
 from .classifier import ASIDES, Classifier, Guess
 
 # The work is counted in tokens and not in seconds, so that a message is read alike on every machine.
-_MOST_TOKENS = 3000
+_MOST_TOKENS = 2600
 _TOKENS_FOR_A_CALL = 20
 _LONGEST_STRETCH = 400
 _MOST_CUTS = 3
@@ -78,7 +77,8 @@ class Cutter:
 
     def _read(self, sentence: Sentence, start: int, text: str) -> Stretch:
         text = text.rstrip()
-        self._tokens_left -= _TOKENS_FOR_A_CALL + min(len(re.findall(r"[A-Za-z]{1,4}|\S", text)), 128)
+        tokens = max(len(self._classifier.encoder.tokens(text)), len(text) // 4)
+        self._tokens_left -= _TOKENS_FOR_A_CALL + tokens
         return Stretch(sentence, start, text, self._classifier.guess(text, self._kinds))
 
 
