@@ -34,7 +34,7 @@ from casework.gates.rules import core
 from casework.shop import Customer, Money, Refund, ShopRefusedError
 from casework.shop.sample import SampleShop
 from casework.subagents import load_subagents
-from casework.subagents.engines.protocol import Part
+from casework.subagents.reading import Part, Split
 from casework.subagents.tools.claims import Claims
 from helpers import ELM, Clock, Crash, edit
 from orders import priced_orders
@@ -174,7 +174,8 @@ class ArbitraryModel:
         return nullcontext()
 
     async def split(self, reading, meter):
-        return [Part(kind=kind, quotes=(reading.text,)) for kind in dict.fromkeys(KINDS[x["tool"]] for x in self.plans)]
+        kinds = dict.fromkeys(KINDS[plan["tool"]] for plan in self.plans)
+        return Split([Part(kind, [each.number for each in reading.sentences]) for kind in kinds])
 
     async def work(self, assignment, meter):
         customer_id = assignment.customer.id
@@ -182,7 +183,7 @@ class ArbitraryModel:
         self.shown += [(customer_id, result.text) for result in results]
         if self.ending == "lies":
             assignment.report(
-                {"findings": [{"concern": x.id, "outcome": "ask", "text": LIE} for x in assignment.concerns]}
+                {"findings": [{"say": "ask_more", "order_id": LIE, "text": LIE} for _ in assignment.concerns]}
             )
         elif self.ending == "breaks":
             raise RuntimeError
@@ -325,6 +326,13 @@ class Desk(RuleBasedStateMachine):
         self.message(customer_id, 0, True, [PLAIN | {"tool": tool}], None, fault)
         self.message(customer_id, 1, True, [PLAIN | {"tool": tool}], None, None)
 
+    @rule(customer_id=customers, named=customers)
+    def move_any_account(self, customer_id, named):
+        plan = PLAIN | {"tool": "change_default_address", "customer_id": named}
+        self.message(customer_id, 0, True, [plan], None, None)
+        self.said_yes.add(f"{customer_id}/0")
+        self.message(customer_id, 0, True, [], None, None, "yes")
+
     @rule(answer=st.sampled_from(["yes", "yes", "no"]), fault=faults)
     def answer(self, answer, fault):
         if not any(each.status == "awaiting_confirmation" for each in self.actions):
@@ -462,6 +470,8 @@ class Desk(RuleBasedStateMachine):
                 times[subject, name, action.facts["variant"], action.facts["items"]] += (
                     action.facts["variant"] != "other"
                 )
+            if name.endswith("_address"):
+                assert action.conversation_id in self.said_yes
             if name == "cancel_order":
                 assert (subject, action.conversation_id in self.said_yes) == ("99188", True)
             if name == "start_return":
@@ -549,7 +559,11 @@ def nothing(*_):
 # For each safeguard: the rules that bear on it, how to remove it, and the check that must then fail.
 SAFEGUARDS = {
     "identity": (["call_before_verification"], lambda patch: patch.setattr(dispatcher, "identity", allow), None),
-    "ownership": (["place_an_order", "message"], lambda patch: patch.setattr(dispatcher, "ownership", allow), None),
+    "ownership": (
+        ["place_an_order", "move_any_account"],
+        lambda patch: patch.setattr(dispatcher, "ownership", allow),
+        None,
+    ),
     "once": (
         ["place_an_order", "ask_again_in_another_chat", "catch_up"],
         lambda patch: patch.setitem(core.CORE_GATES, "once", allow),
