@@ -5,7 +5,7 @@ from ..subagents import DefinitionError
 from .conversation.identity import Proof, Verifier
 from .coordinator import Coordinator
 from .errors import DecisionError, InputError, NotFoundError, ShopUnavailableError
-from .turn.record import Turn, Update
+from .turn.summary import Turn, Update
 
 __all__ = [
     "Coordinator",

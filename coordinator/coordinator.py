@@ -51,8 +51,8 @@ from .toolbox import CustomerToolbox
 from .turn.concerns import checked, new_concern, unlabelled
 from .turn.open_turn import Message
 from .turn.read import read_sentences
-from .turn.record import ChoiceSummary, Turn, Update
 from .turn.run import take_turn
+from .turn.summary import ChoiceSummary, Turn, Update
 
 Mode = Literal["live", "approve", "shadow"]
 
@@ -221,7 +221,9 @@ class Coordinator:
             raise DecisionError("nothing can be decided in shadow mode")
         return Supervisor(self._opened(), name)
 
-    def toolbox(self, subagent: str, *, customer_id: str | None, conversation_id: str | None = None) -> CustomerToolbox:
+    def toolbox(
+        self, subagent: str, *, customer_id: str | None, conversation_id: str | None = None, language: str | None = None
+    ) -> CustomerToolbox:
         """A subagent's tools for an agent of your own. `customer_id` is whoever you have signed in, or None for a guest."""
         runtime = self._opened()
         check_id("customer id", customer_id)
@@ -230,7 +232,9 @@ class Coordinator:
             raise InputError("there is no toolbox in shadow mode; try it with mode='approve'")
         if subagent not in runtime.subagents:
             raise InputError(f"there is no subagent {subagent}; use one of {', '.join(runtime.subagents)}")
-        return CustomerToolbox(runtime, runtime.subagents[subagent], conversation_id or _new_id("conv"), customer_id)
+        return CustomerToolbox(
+            runtime, runtime.subagents[subagent], conversation_id or _new_id("conv"), customer_id, language
+        )
 
     async def updates(self, conversation_id: str, *, after: int = 0) -> list[Update]:
         """What there is to tell the customer beyond the replies, numbered in rising order."""

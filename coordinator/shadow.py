@@ -18,8 +18,8 @@ from .background.returns import report_return
 from .conversation.conversation import Conversation
 from .runtime import Runtime
 from .turn.open_turn import Message
-from .turn.record import Turn
 from .turn.run import take_turn
+from .turn.summary import Turn
 
 
 class Shadow:

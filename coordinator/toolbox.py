@@ -58,9 +58,11 @@ class Question:
 class CustomerToolbox(Toolbox):
     """Its tools are all that a model gets. `confirm` and `decline` are the host's, and no tool leads to them."""
 
-    def __init__(self, runtime: Runtime, subagent: Subagent, conversation_id: str, customer_id: str | None) -> None:
+    def __init__(
+        self, runtime: Runtime, subagent: Subagent, conversation_id: str, customer_id: str | None, language: str | None
+    ) -> None:
         self.conversation_id = conversation_id
-        self._calls = _ConversationRoute(runtime, subagent, conversation_id, customer_id)
+        self._calls = _ConversationRoute(runtime, subagent, conversation_id, customer_id, language)
         super().__init__(subagent, self._calls)
 
     @property
@@ -77,7 +79,9 @@ class CustomerToolbox(Toolbox):
         replies = self._calls.runtime.replies
         endings = ((action, ending(action, replies)) for action in await self._calls.waiting())
         return [
-            Question(_question_id(action), action.id, replies.render(ended[1]), needs_code(action))
+            Question(
+                _question_id(action), action.id, replies.render(ended[1], self._calls.language), needs_code(action)
+            )
             for action, ended in endings
             if ended
         ]
@@ -105,9 +109,12 @@ class _Attempt:
 class _ConversationRoute:
     """Takes the conversation for each call, and records what came of it as a turn would."""
 
-    def __init__(self, runtime: Runtime, subagent: Subagent, conversation_id: str, customer_id: str | None) -> None:
+    def __init__(
+        self, runtime: Runtime, subagent: Subagent, conversation_id: str, customer_id: str | None, language: str | None
+    ) -> None:
         self.runtime, self._subagent = runtime, subagent
         self._conversation_id, self._customer_id = conversation_id, customer_id
+        self.language = language
         self.messages: tuple[str, ...] = ()
         self.calls_left = CALLS_PER_TURN
 
@@ -188,6 +195,7 @@ class _ConversationRoute:
     async def _dispatch(self, conversation: Conversation, attempt: _Attempt) -> Result | None:
         """None if the attempt only checked a call, and found nothing against it."""
         runtime = self.runtime
+        conversation.note_language(from_host=self.language)
         context = conversation.context(runtime.records(self._customer_id), "host" if self._customer_id else None)
         dispatcher = Dispatcher(context, self._subagent.permissions, [attempt.concern])
         assignment = Assignment(self._subagent, [attempt.concern], dispatcher, runtime.policy, runtime.clock().date())

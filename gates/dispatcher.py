@@ -17,9 +17,9 @@ from .proposal import Concern, Evidence
 from .result import Result
 from .resumption import Resumption
 from .rules.core import identity, mistake, ownership
+from .subagent_queue import SubagentQueue
 from .tools import Call, ReadTool, Tool, Verification, WriteTool
 from .weighing import Weighing, WriteCall
-from .write_order import WriteOrder
 
 logger = logging.getLogger("casework")
 
@@ -53,11 +53,15 @@ class Dispatcher:
     """One subagent's tools for one turn. It starts unverified, until `get_customer` returns a verified id."""
 
     def __init__(
-        self, context: Context, permissions: Permissions, concerns: Sequence[Concern], order: WriteOrder | None = None
+        self,
+        context: Context,
+        permissions: Permissions,
+        concerns: Sequence[Concern],
+        queue: SubagentQueue | None = None,
     ) -> None:
         self.results: list[Result] = []
         self.hooks = HookRunner(context, permissions)
-        self._context, self._permissions, self.concerns, self._order = context, permissions, concerns, order
+        self._context, self._permissions, self.concerns, self._queue = context, permissions, concerns, queue
         self._verified_id: str | None = None
 
     @property
@@ -264,7 +268,7 @@ class Dispatcher:
 
     def _place(self, names: Iterable[str]) -> AbstractAsyncContextManager[None]:
         has_write = any(issubclass(self._permissions.tools.get(name, Tool), WriteTool) for name in names)
-        return self._order.place(self._permissions.subagent) if self._order and has_write else nullcontext()
+        return self._queue.place(self._permissions.subagent) if self._queue and has_write else nullcontext()
 
     def _span(self, call: Call) -> AbstractContextManager[object]:
         name = call.name if call.name in self._permissions.tools else "unknown"

@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..runtime import Runtime
 from .engine_calls import EngineCalls
 from .open_turn import Message, OpenTurn
-from .record import Turn
+from .summary import Turn
 
 RERUN_WITHIN = timedelta(hours=1)
 MAX_ATTEMPTS = 3

@@ -7,7 +7,7 @@ import anyio
 
 from ...gates import Dispatcher
 from ...gates.resumption import Resumption
-from ...gates.write_order import WriteOrder
+from ...gates.subagent_queue import SubagentQueue
 from ...ledger import StorageError
 from ...subagents.assignment import Assignment, StoppedError
 from ...subagents.engines import Engine
@@ -20,12 +20,12 @@ logger = logging.getLogger("casework")
 
 async def fan_out(turn: OpenTurn) -> list[ConcernResult]:
     runtime, names = turn.runtime, sorted({concern.subagent for concern in turn.to_work.values()})
-    order = WriteOrder(names, patience=(turn.work_ends - anyio.current_time()) / 2)
-    engine, assignments = turn.engine.current, [_assignment(turn, name, order) for name in names]
+    queue = SubagentQueue(names, patience=(turn.work_ends - anyio.current_time()) / 2)
+    engine, assignments = turn.engine.current, [_assignment(turn, name, queue) for name in names]
     errors: dict[str, Exception | None] = {}
 
     async def run(assignment: Assignment) -> None:
-        errors[assignment.subagent.name] = await _run(turn, engine, assignment, order)
+        errors[assignment.subagent.name] = await _run(turn, engine, assignment, queue)
 
     async with anyio.create_task_group() as group:
         for assignment in assignments:
@@ -41,17 +41,17 @@ async def fan_out(turn: OpenTurn) -> list[ConcernResult]:
     return results
 
 
-def _assignment(turn: OpenTurn, name: str, order: WriteOrder) -> Assignment:
+def _assignment(turn: OpenTurn, name: str, queue: SubagentQueue) -> Assignment:
     runtime, concerns = turn.runtime, [each for each in turn.to_work.values() if each.subagent == name]
     subagent = runtime.subagents[name]
-    dispatcher = Dispatcher(turn.context, subagent.permissions, concerns, order)
+    dispatcher = Dispatcher(turn.context, subagent.permissions, concerns, queue)
     today = runtime.clock().date()
     return Assignment(
         subagent, concerns, dispatcher, runtime.policy, today, turn.language, turn.sentences, turn.earlier
     )
 
 
-async def _run(turn: OpenTurn, engine: Engine, assignment: Assignment, order: WriteOrder) -> Exception | None:
+async def _run(turn: OpenTurn, engine: Engine, assignment: Assignment, queue: SubagentQueue) -> Exception | None:
     name, telemetry = assignment.subagent.name, turn.runtime.telemetry
     consents = [
         each for each in turn.consents if each.action.subagent == name and each.action.concern_id in turn.to_work
@@ -66,7 +66,7 @@ async def _run(turn: OpenTurn, engine: Engine, assignment: Assignment, order: Wr
             assignment.drop_unaccepted_findings()
             return error
         finally:
-            order.leave(name)
+            queue.leave(name)
     return None
 
 

@@ -11,7 +11,7 @@ from ..conversation.choices import latest_choices
 from ..conversation.handoff import build_handoff
 from ..replies.compose import compose, handoff_notice
 from .open_turn import OpenTurn
-from .record import ChoiceSummary, ConcernSummary, Turn, Usage
+from .summary import ChoiceSummary, ConcernSummary, Turn, Usage
 
 
 def store_reply(turn: OpenTurn, tx: Transaction) -> Turn:

@@ -12,8 +12,8 @@ from .admit import admit
 from .fan_out import fan_out
 from .open_turn import Message, OpenTurn
 from .read import read_message
-from .record import Turn
 from .reply import store_reply
+from .summary import Turn
 from .worded import reword_answers
 
 MAX_QUESTIONS = 3

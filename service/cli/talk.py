@@ -1,8 +1,10 @@
 """`casework ask` and `casework chat`."""
 
 import secrets
+import shlex
 import signal
 import sys
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -10,6 +12,7 @@ import click
 
 from ...coordinator import Coordinator, InputError, Turn
 from ...coordinator.inputs import MAX_CHARACTERS
+from ...coordinator.turn.summary import ChoiceSummary
 from .wiring import on_sqlite, open_support
 
 
@@ -39,13 +42,24 @@ async def ask(
         turn = await support.handle(message, choice=choice, language=language, **ids, on_progress=None)
         click.echo(turn.model_dump_json(indent=2) if as_json else turn.reply)
         await _catch_up(support)
+    _warn_of_language(language, turn)
     if as_json:
         return
     _show_aside(turn)
-    for each in turn.choices:
-        click.secho(f"--choice {each.id}  {each.label}", dim=True, err=True)
-    if not conversation and any(concern.status == "needs_customer" for concern in turn.concerns):
-        click.secho(f"To answer, add: --conversation {turn.conversation_id}", dim=True, err=True)
+    if turn.reply and (turn.choices or any(concern.status == "needs_customer" for concern in turn.concerns)):
+        click.secho(_how_to_answer(turn, customer), dim=True, err=True)
+
+
+def _how_to_answer(turn: Turn, customer: str | None) -> str:
+    same = shlex.join([*(("--customer", customer) if customer else ()), "--conversation", turn.conversation_id])
+    width = max((len(each.id) for each in turn.choices), default=0)
+    listed = "".join(f"\n  --choice {each.id:{width}}  {each.label}" for each in turn.choices)
+    return f"\nTo answer: casework ask {same} and then a message{', or one of these:' if listed else '.'}{listed}"
+
+
+def _warn_of_language(language: str | None, turn: Turn) -> None:
+    if language and not language.strip().lower().startswith(turn.language):
+        click.secho(f"[there is no catalog for {language}, so the reply is in {turn.language}]", fg="yellow", err=True)
 
 
 async def chat(*, customer: str | None, conversation: str | None, language: str | None, **options: Any) -> None:
@@ -55,18 +69,24 @@ async def chat(*, customer: str | None, conversation: str | None, language: str 
             raise InputError(f"the shop has no customer {customer}")
         click.secho(f"Conversation {conversation}, as {customer or 'a guest'}. End with Ctrl-D.", dim=True, err=True)
         say = partial(support.handle, conversation_id=conversation, customer_id=customer, language=language)
-        numbered: dict[str, str] = {}
+        if choices := await support.choices(conversation, customer_id=customer):
+            _show_reply((await support.transcript(conversation, customer_id=customer))[-1].text, choices)
         while (message := _prompt()) is not None:
+            numbered = {str(number): each.id for number, each in enumerate(choices, 1)}
             try:
                 turn = await (say(choice=choice) if (choice := numbered.get(message.strip())) else say(message))
             except InputError as error:
                 click.secho(f"Error: {error}", fg="red", err=True)
                 continue
-            numbered = {str(number): each.id for number, each in enumerate(turn.choices, 1)}
-            listed = "".join(f"\n  [{number}] {each.label}" for number, each in enumerate(turn.choices, 1))
-            click.echo(f"\n{turn.reply}{listed}\n")
+            _show_reply(turn.reply, choices := list(turn.choices))
             await _catch_up(support)
+            _warn_of_language(language, turn)
             _show_aside(turn)
+
+
+def _show_reply(text: str, choices: Sequence[ChoiceSummary]) -> None:
+    listed = "".join(f"\n  [{number}] {each.label}" for number, each in enumerate(choices, 1))
+    click.echo(f"\n{text}{listed}\n")
 
 
 def _prompt() -> str | None:

@@ -92,3 +92,10 @@ async def test_a_translated_policy_needs_the_same_paragraphs(start, shop):
     shop.policy_in = policy_in
     with pytest.raises(ValueError, match="1 in `de`"):
         await start()
+
+
+async def test_a_toolbox_asks_and_answers_in_the_host_s_language(support):
+    toolbox = support.toolbox("returns", customer_id="C-48213", language="de")
+    await toolbox.call("cancel_order", order_id="99188")
+    [question] = await toolbox.questions()
+    assert ["42,00" in text for text in (question.text, (await toolbox.confirm(question.id)).reply)] == [True, True]

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import anyio
 
 
-class WriteOrder:
+class SubagentQueue:
     """Writes wait until each subagent has proposed its own or left, and then go by the subagent's name.
 
     After `patience` seconds a slow subagent stops holding the others up, so that its lateness costs them nothing.
