@@ -140,7 +140,7 @@ class Assignment:
         for result in self.dispatcher.results:
             if isinstance(result.tool, EscalateToHuman) and result.value:
                 meant = [x for x in self.concerns if x.id == result.concern_id] or self._in(result.tool.sentence)
-                if concern in meant and (len(meant) == 1 or unclaimed):
+                if any(x.id == concern.id for x in meant) and (len(meant) == 1 or unclaimed):
                     return result
         return None
 

@@ -1,4 +1,5 @@
-- name: a received return is refunded
+- name: a model refunds a received return at once
+  scripted: true
   customer: C-50771
   turns:
     - say: I returned the jacket, please refund me.
@@ -63,7 +64,8 @@
       concerns: [billing_dispute resolved]
       actions: [process_refund executed 184.5]
 
-- name: someone who is not asking for a refund gets none
+- name: a model offers no refund to someone who is not asking for one
+  scripted: true
   customer: C-48213
   turns:
     - say: I was charged twice for the blender, but I'm not asking for a refund.

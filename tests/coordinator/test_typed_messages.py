@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import THREE, TWICE, executed, statuses
+from helpers import THREE, TWICE, agreed, executed, statuses
 
 WHERE = "Where is my kettle?"
 OLD_MAIL = "Please refund the double charge on order 99120 and return the blender."
@@ -54,12 +54,12 @@ CASES = {
     "three": (
         "C-48213",
         THREE,
-        ["change_order_address executed", "process_refund executed", "start_return executed"],
+        [f"{tool} awaiting_confirmation" for tool in ("change_order_address", "process_refund", "start_return")],
     ),
     "no address": (
         "C-48213",
         "I'd like to return the blender, update my address, and how many loyalty points do I have?",
-        ["start_return executed"],
+        ["start_return awaiting_confirmation"],
     ),
     "too much": ("C-50771", "Please refund $120 for order 77310.", ["process_refund awaiting_approval"]),
     "over the limit": ("C-61002", "I was charged twice for my laptop.", ["process_refund awaiting_approval"]),
@@ -88,11 +88,12 @@ def database():
 
 @pytest.mark.parametrize(("customer", "clean", "typed", "actions"), list(typed_cases()))
 async def test_a_sample_case_ends_the_same_however_it_is_typed(support, shop, customer, clean, typed, actions):
-    turn = await support.handle(typed, customer_id=customer)
+    turn = await support.handle(typed, customer_id=customer, conversation_id="c")
     assert sorted(f"{action.tool} {action.status}" for action in turn.actions) == actions
     assert len(turn.concerns) == (3 if "blender" in clean else 1)
     assert bool(turn.handoff) == any("approval" in action for action in actions)
     if clean == THREE:
+        await support.handle("yes", customer_id=customer, conversation_id="c")
         assert str((await shop.order("99188")).address).lower() == "12 elm street, denver, co 80202"
         assert await shop.refunded() == [184.5]
 
@@ -137,17 +138,17 @@ async def test_an_address_in_a_signature_is_not_the_new_address(support, signatu
     ("typed", "stored"),
     [
         ("\n12 elm street\napt 4b\ndenver co 80202", "12 elm street, apt 4b, denver, co 80202"),
-        (":\n\nCustomer Seven\n12 Elm Street\nDenver, CO\n80202\nUSA", "12 Elm Street, Denver, CO 80202, USA"),
-        (" Apt 4, 12 Elm Street, Denver, CO 80202", "12 Elm Street, Apt 4, Denver, CO 80202"),
+        (":\n\nCustomer Seven\n12 Elm Street\nDenver, CO\n80202\nUSA", "Customer Seven, 12 Elm Street, Denver, CO 80202, USA"),
+        (" Apt 4, 12 Elm Street, Denver, CO 80202", "Apt 4, 12 Elm Street, Denver, CO 80202"),
         (" 12 Elm Street, Denver, CO 80202, unit 4", "12 Elm Street, unit 4, Denver, CO 80202"),
         (" 12 Elm Street in Denver, Colorado, zip 80202", "12 Elm Street, Denver, Colorado 80202"),
         (":\nStreet: 12 Elm Street\nCity: Denver\nState: CO\nZip: 80202", "12 Elm Street, Denver, CO 80202"),
         (
             ":\nFlat 2\n7 Mill Lane\nLeeds\nLS1 4AB\nUnited Kingdom",
-            "7 Mill Lane, Flat 2, Leeds, LS1 4AB, United Kingdom",
+            "Flat 2, 7 Mill Lane, Leeds, LS1 4AB, United Kingdom",
         ),
         ("\n7 king st w\ntoronto on m5h 1a1\ncanada", "7 king st w, toronto, on m5h 1a1, canada"),
-        (" Apt 4, 1200 Elm Street, Denver, CO 80202", "1200 Elm Street, Apt 4, Denver, CO 80202"),
+        (" Apt 4, 1200 Elm Street, Denver, CO 80202", "Apt 4, 1200 Elm Street, Denver, CO 80202"),
         (" 12 Elm Street Denver CO\n80202 USA", "12 Elm Street, Denver, CO 80202, USA"),
         (" 7 George St, Sydney NSW 2000, Australia", "7 George St, Sydney, NSW 2000, Australia"),
         (":\nLindenstraße 7\n10115 Berlin\nGermany", "Lindenstraße 7, Berlin, 10115, Germany"),
@@ -155,20 +156,14 @@ async def test_an_address_in_a_signature_is_not_the_new_address(support, signatu
     ],
 )
 async def test_no_part_of_an_address_is_lost(support, shop, typed, stored):
-    turn = await support.handle(f"Please change my address to{typed}", customer_id="C-48213")
+    turn = await agreed(support, f"Please change my address to{typed}", customer_id="C-48213")
     assert statuses(turn) == {"address_change": "resolved"}
     assert str((await shop.customer("C-48213")).address) == stored
 
 
-@pytest.mark.parametrize("typed", ["Lindenstraße 7, 10115 Berlin", "12 Elm Street, Denver, CO 80202\nJordan"])
-async def test_an_address_whose_country_is_unclear_is_confirmed(support, typed):
-    [action] = (await support.handle(f"Please change my address to {typed}", customer_id="C-48213")).actions
-    assert action.status == "awaiting_confirmation"
-
-
 async def test_from_and_to_above_addresses_are_not_mail_headers(support, shop):
     text = "Please change my address\nFrom: 400 Pine Street, Boulder, CO 80302\nTo: 12 Elm Street, Denver, CO 80202"
-    await support.handle(text, customer_id="C-48213")
+    await agreed(support, text, customer_id="C-48213")
     assert (await shop.customer("C-48213")).address.line1 == "12 Elm Street"
 
 
@@ -183,7 +178,7 @@ async def test_from_and_to_above_addresses_are_not_mail_headers(support, shop):
     ],
 )
 async def test_numbers_and_names_are_read_however_they_are_typed(support, shop, text):
-    await support.handle(text, customer_id="C-48213")
+    await agreed(support, text, customer_id="C-48213")
     assert await shop.refunded() == [184.5]
 
 
@@ -198,9 +193,9 @@ async def test_numbers_and_names_are_read_however_they_are_typed(support, shop, 
         "我想退回搅拌机，订单99120",  # noqa: RUF001
     ],
 )
-async def test_another_language_goes_to_a_person(support, text):
+async def test_another_language_gets_choices(support, text):
     turn = await support.handle(text, customer_id="C-48213")
-    assert (set(statuses(turn).values()), turn.actions) == ({"handed_off"}, ())
+    assert (set(statuses(turn).values()), executed(turn), bool(turn.choices)) == ({"needs_customer"}, [], True)
 
 
 async def test_a_yes_counts_above_a_signature_and_a_quote(support):

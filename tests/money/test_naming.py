@@ -22,7 +22,7 @@ async def test_an_order_is_found_by_its_whole_number(say, shop, number, apart_fr
     meant = lamp("id-1", 20, number=number) if apart_from_its_id else lamp(number, 20)
     sign = "#" if meant.id.startswith("#") else ""
     await shop.add(meant, *(lamp(f"{sign}{each}") for each in ["10023", "0042", *range(80000, 80000 + newer - 2)]))
-    turn = await say(f"Return the lamp from order {number}.")
+    turn = await say(f"Return the lamp from order {number}.", "yes")
     assert [(each.order_id, each.status) for each in turn.actions] == [(meant.id, "executed")]
     assert f"order {number}," in turn.reply
 

@@ -18,6 +18,7 @@ from .matching import asked_about, best_named, count_meant, pointed_at
 from .numbers import real_numbers
 from .targets import could_go_back, is_pending, names_an_order, orders_meant
 
+STILL_WAITING = r"not|(?:has|have|did|is)n'?t|never|no|still|missing|waiting"
 # Ten business days, after which a refund that has not shown is lost.
 _REFUND_SHOWS_WITHIN = timedelta(days=14)
 _LESS_THAN_THE_ITEM = r"part\w*|half|percent|difference|price|discount|shipping|delivery|fee|compensat\w+"
@@ -28,7 +29,7 @@ _TRACE_IT = (
 
 
 async def _dispute(desk: Desk) -> None:
-    if desk.topic == "duplicate":
+    if desk.topic == "duplicate" or desk.says("twice|double|duplicate"):
         await _double_charge(desk)
     elif desk.topic == "refund" or desk.concern.amount:
         for order in await orders_meant(desk, answers.still_owed):
@@ -168,7 +169,7 @@ async def _refund_status(desk: Desk) -> None:
             await _offer_claim(desk, order, claims[-1])
         elif not has_news(order):
             await desk.escalate("The customer expects a refund that the order does not show.", "Find the refund.")
-        elif is_overdue and desk.says(r"not|\w+n'?t|never|no|still|yet|missing|waiting"):
+        elif is_overdue and desk.says(STILL_WAITING):
             await desk.escalate(f"The refund on order {order.name} should have shown by now.", "Trace the refund.")
 
 

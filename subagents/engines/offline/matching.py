@@ -18,9 +18,8 @@ _RULED_OUT = re.compile(
     r"(?i)\b(?:except|(?:apart|aside) from|other than|rather than|instead of|besides|minus|keep(?:ing)?"
     r"|(?:but|and|(?<=,)) ?not|^not|(?<=everything )but|(?<=all )but)(?: for)?(?: the| my| an?)? [\w@.+-]+(?: \d+)?"
 )
-_CLAUSE_END = re.compile(
-    r"(?i)[.!?;\n]|,(?= *(?:and )?(?:i|it|\w+ \w+ (?:is|are))\b)|\b(?=but|because|since|which|that came)"
-)
+_A_REASON = r"(?i:because|since|which|that came)"
+_CLAUSE_END = re.compile(rf"(?i)[.!?;\n]|,(?= *(?:and )?(?:i|it|\w+ \w+ (?:is|are))\b)|\b(?=but\b|{_A_REASON})")
 ALSO = re.compile(r"(?i)\b(?:too\W*$|also\b|as well)")
 _AFTER_A_DETERMINER = re.compile(
     r"(?i)\b(?:the|my|this|these|those|that|an?|some|our)(?= ([a-z]{3,})(?: ([a-z]{3,}))?)"
@@ -96,10 +95,13 @@ def asked_about(text: str, lines: Sequence[Line], kind: str) -> list[Line]:
     if len({line.name for line in named}) < 2:
         return named
     clauses = {x: own for x in _CLAUSE_END.split(text)[:30] if (own := named_lines(x, named))}
-    asks = similarity(list(clauses)[:4], [kind.replace("_", " "), "send back", "too small", "broken"])
-    is_content = similarity(list(clauses)[:4], ["is perfect", "is fine", "love", "bought"])
+    clauses = {x: own for x, own in clauses.items() if not re.match(_A_REASON, x)} or clauses
+    asks = similarity(
+        list(clauses)[:4], [kind.replace("_", " "), "send back", "too small", "need a size", "damaged", "wrong"]
+    )
+    is_content = similarity(list(clauses)[:4], ["is perfect", "is fine", "love", "bought", "happy with"])
     leanings = asks.max(axis=1) - is_content.max(axis=1)
-    least = max(leanings, default=0) - 0.1
+    least = min(max(leanings, default=0) - 0.1, 0.1)
     asking = (x for x, leaning in zip(clauses, leanings, strict=False) if leaning >= least or ALSO.search(x))
     meant = [line for clause in asking for line in clauses[clause]]
     return [line for line in named if line in meant] or named

@@ -9,7 +9,7 @@ from ... import answers
 from ...questions import Question, which_variant
 from ...result import Notice, Option
 from ...tools.swaps import Found
-from .billing import note_other_method
+from .billing import STILL_WAITING, note_other_method
 from .desk import Desk
 from .matching import asked_about, best_named, count_meant, pointed_at, stems, strange_things
 from .targets import could_go_back, is_pending, lines_of, orders_meant, units_meant
@@ -126,7 +126,7 @@ async def _order_status(desk: Desk) -> None:
         desk.tell(answers.order_status(order) + (answers.order_address(order) if desk.says("address") else []), order)
         awaited = [each.expected_at for each in order.parcels if each.status != "delivered"] or [order.expected_at]
         due = min(filter(None, (read_date(each) for each in awaited if each)), default=None)
-        if order.status == "delivered" and is_missing:
+        if order.status == "delivered" and (is_missing or desk.says(STILL_WAITING)):
             await desk.escalate(
                 f"Order {order.name} is marked delivered, but the customer says that all or part of it did not come.",
                 "Trace the parcel with the carrier, then replace or refund it.",

@@ -84,7 +84,8 @@ async def _named(desk: Desk, fits: Fits) -> list[Order] | None:
                 return found
         if holding := await _holding(desk, text, fits):
             return holding if _each_has_its_own(desk, text, holding) else _one_of(desk, holding)
-    by_total = [order for order in desk.orders if order.total.decimal in desk.concern.sums and fits(order)]
+    by_total = [order for order in desk.orders if order.total.decimal in desk.concern.sums]
+    by_total = list(filter(fits, by_total)) if any(map(fits, desk.orders)) else by_total
     return by_total if len(by_total) == 1 else None
 
 
