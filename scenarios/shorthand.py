@@ -13,6 +13,7 @@ from ..telemetry import Telemetry
 from .api_rules import Json, blocks
 from .script import Step
 
+_FACTS = {"loyalty": "loyalty_points", "billing_dispute": "charges", "refund_status": "refund_status"}
 _QUESTIONS = {"address_change": "ask_new_address"}
 
 
@@ -95,9 +96,13 @@ async def _harmless(labelled: set[int], given: Json, body: Json) -> list[Json]:
 
 def _finding(finding: Json, concerns: list[Json], body: Json) -> Json:
     """`outcome` stands for the usual fact, passage or question."""
-    kind, outcome = _named(finding, concerns).get("kind", ""), finding.get("outcome")
+    kind, outcome = (_named(finding, concerns) or next(iter(concerns), {})).get("kind", ""), finding.get("outcome")
     question = _QUESTIONS.get(kind, "ask_which_item" if finding.get("order_id") else "ask_more")
-    usual = {"say": {"show_records": "records", "answer": "passages", "ask": question}.get(str(outcome), outcome)}
+    usual = {
+        "say": {"show_records": _FACTS.get(kind, "order_status"), "answer": "passages", "ask": question}.get(
+            str(outcome), outcome
+        )
+    }
     cited = {"passages": _passages(finding.get("text", ""), body)} if outcome == "answer" else {}
     own = {name: value for name, value in finding.items() if name not in ("outcome", "text")}
     return _numbered(usual | cited | own, concerns)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import date
 
 from ..ledger import Facts
 from ..shop import Customer, Money, Order, Parcel, Product
@@ -12,31 +13,34 @@ from .result import Notice
 from .tools.claims import Claim, Claims
 
 
-def about(kind: str, order: Order) -> list[Notice]:
+def about(kind: str, order: Order, today: date) -> list[Notice]:
     """What the records say that bears on a concern of this kind."""
-    return {"refund_status": refund_status, "billing_dispute": charges}.get(kind, order_status)(order)
+    show = {"refund_status": refund_status, "billing_dispute": charges}.get(kind)
+    return show(order) if show else order_status(order, today)
 
 
-def order_status(order: Order) -> list[Notice]:
+def order_status(order: Order, today: date = date.min) -> list[Notice]:
     if order.parcels and order.status != "cancelled":
-        return [notice for parcel in order.parcels for notice in _parcel(order, parcel)] + _not_sent(order)
+        return [notice for parcel in order.parcels for notice in _parcel(order, parcel, today)] + _not_sent(order)
     facts: Facts = {"order": order.name, "items": name_items(order)}
-    return _whereabouts("status", order, facts)
+    return _whereabouts("status", order, facts, today)
 
 
-def _parcel(order: Order, parcel: Parcel) -> list[Notice]:
+def _parcel(order: Order, parcel: Parcel, today: date) -> list[Notice]:
     facts: Facts = {"order": order.name, "items": name_counts(order, parcel.lines), "carrier": parcel.carrier}
-    notices = _whereabouts("status.parcel", parcel, facts)
+    notices = _whereabouts("status.parcel", parcel, facts, today)
     follow = parcel.status == "shipped" and parcel.tracking_url
     return [*notices, Notice("status.link", {"link": parcel.tracking_url})] if follow else notices
 
 
-def _whereabouts(templates: str, sent: Order | Parcel, facts: Facts) -> list[Notice]:
+def _whereabouts(templates: str, sent: Order | Parcel, facts: Facts, today: date) -> list[Notice]:
     notices = [Notice(f"{templates}.{sent.status}", facts)]
     if sent.status == "delivered" and (day := _day(sent.delivered_at)):
         notices = [Notice(f"{templates}.delivered_on", {**facts, "delivered_on": day})]
     elif sent.status not in ("delivered", "cancelled") and (day := _day(sent.expected_at)):
-        notices.append(Notice("status.expected", {**facts, "expected_on": day}))
+        notices.append(
+            Notice("status.overdue" if day < str(today) else "status.expected", {**facts, "expected_on": day})
+        )
     if sent.status == "shipped" and sent.tracking:
         notices.append(Notice("status.tracking", {"tracking": sent.tracking}))
     return notices

@@ -39,6 +39,8 @@ class Assignment:
     language: str = "en"
     sentences: Sequence[Sentence] = ()
     earlier: Sequence[Exchange] = ()
+    instructions: Sequence[Notice] = ()
+    """What the shop said of the items that this conversation has sent on their way back."""
     findings: dict[str, ConcernResult] = field(default_factory=dict)
     """By concern: what the subagent found in the records, or has to ask."""
     reported: set[str] = field(default_factory=set)
@@ -215,6 +217,8 @@ class Assignment:
             products=self.products,
             fields={name: str(value) for name, value in fields if isinstance(value, str | int | float)},
             passages=self.policy.cite(finding.passages, self.language),
+            instructions=list(self.instructions),
+            today=self.today,
             order=orders.get(named) or next((each for each in orders.values() if each.goes_by(named)), None),
             options=finding.options,
         )

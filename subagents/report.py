@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
@@ -44,6 +45,8 @@ class Sources:
     fields: Mapping[str, str]
     """From the host's own read tools."""
     passages: list[Notice]
+    instructions: list[Notice]
+    today: date
     order: Order | None
     options: Sequence[str]
 
@@ -62,12 +65,6 @@ class Sources:
 
     def among(self, candidates: Sequence[T]) -> Sequence[T]:
         return [each for each in candidates if each.id in self.options] or candidates
-
-
-def _records(sources: Sources) -> list[Notice]:
-    if sources.kind == "loyalty":
-        return answers.loyalty(sources.customer)
-    return answers.about(sources.kind, sources.the_order)
 
 
 def _which_variant(sources: Sources) -> Question | None:
@@ -94,8 +91,8 @@ class Saying:
 _SWAPS, _MONEY = ("exchange", "order_change"), ("billing_dispute", "refund_status", "payment_method", "invoice")
 _BUNDLED = {
     "passages": Saying(lambda x: x.passages),
-    "records": Saying(_records),
-    "order_status": Saying(lambda x: answers.order_status(x.the_order)),
+    "order_status": Saying(lambda x: answers.order_status(x.the_order, x.today)),
+    "how_to_send_back": Saying(lambda x: x.instructions, ("return", "exchange")),
     "order_address": Saying(lambda x: answers.order_address(x.the_order), ("order_status", "address_change")),
     "order_list": Saying(lambda x: answers.order_list(x.orders), ("order_status",)),
     "charges": Saying(lambda x: answers.charges(x.the_order), _MONEY),

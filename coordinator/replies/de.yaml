@@ -94,6 +94,7 @@ cancel_order.unpaid.done: Ich habe die Bestellung {order} ({items}) storniert.
 cancel_order.payout_failed: >-
   Die Bestellung {order} ist storniert, aber unser Zahlungsdienstleister konnte Ihre Erstattung von {unpaid} leider
   nicht auszahlen.
+cancel_order.withdrawn: "In Ordnung, die Bestellung {order} bleibt bestehen."
 cancel_order.already: Die Bestellung {order} ist bereits storniert.
 
 process_refund.what: "{amount} für die Bestellung {order} erstatten"
@@ -242,6 +243,7 @@ status.parcel.delivered_on: >-
 status.not_sent: Wir haben {items} aus Bestellung {order} noch nicht versandt.
 status.link: "Hier können Sie die Sendung verfolgen: {link}"
 status.expected: Der Liefertermin für {items} ist der {expected_on}.
+status.overdue: "Die Lieferung von {items} war für den {expected_on} geplant. Die Verspätung tut mir leid."
 status.address: Die Lieferadresse der Bestellung {order} lautet {address}.
 status.address_on_file: Die Adresse in Ihrem Konto lautet {address}.
 status.email_on_file: Die E-Mail-Adresse in Ihrem Konto lautet {email}.

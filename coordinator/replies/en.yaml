@@ -71,6 +71,7 @@ cancel_order.done: >-
   business days.
 cancel_order.unpaid.done: I've cancelled order {order} ({items}).
 cancel_order.payout_failed: Order {order} is cancelled, but I'm sorry to say that our payment provider couldn't deliver your refund of {unpaid}.
+cancel_order.withdrawn: "All right, I've left order {order} as it is."
 cancel_order.already: Order {order} is already cancelled.
 
 process_refund.what: refund {amount} on order {order}
@@ -182,6 +183,7 @@ status.parcel.delivered_on: The parcel with the {items} from order {order} is ma
 status.not_sent: We haven't sent the {items} from order {order} yet.
 status.link: You can follow it at {link}
 status.expected: The delivery date for the {items} is {expected_on}.
+status.overdue: "We expected to deliver the {items} by {expected_on}, and I'm sorry that it's late."
 status.address: The delivery address for order {order} is {address}.
 status.address_on_file: The address on your account is {address}.
 status.email_on_file: The e-mail address on your account is {email}.

@@ -87,6 +87,7 @@ cancel_order.unpaid.done: He cancelado el pedido {order} ({items}).
 cancel_order.payout_failed: >-
   El pedido {order} está cancelado, pero lamento decirle que nuestro proveedor de pagos no ha podido abonar su reembolso
   de {unpaid}.
+cancel_order.withdrawn: "De acuerdo, el pedido {order} se mantiene."
 cancel_order.already: El pedido {order} ya está cancelado.
 
 process_refund.what: reembolsar {amount} del pedido {order}
@@ -221,6 +222,7 @@ status.parcel.delivered_on: El paquete con «{items}» del pedido {order} figura
 status.not_sent: Aún no hemos enviado «{items}» del pedido {order}.
 status.link: Puede seguir el envío en {link}
 status.expected: La fecha de entrega de «{items}» es el {expected_on}.
+status.overdue: "La entrega ({items}) estaba prevista para el {expected_on}. Lamento el retraso."
 status.address: La dirección de entrega del pedido {order} es {address}.
 status.address_on_file: La dirección de su cuenta es {address}.
 status.email_on_file: El correo electrónico de su cuenta es {email}.

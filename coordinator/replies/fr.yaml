@@ -93,6 +93,7 @@ cancel_order.unpaid.done: J'ai annulé la commande {order} ({items}).
 cancel_order.payout_failed: >-
   La commande {order} est annulée, mais notre prestataire de paiement n'a malheureusement pas pu verser votre
   remboursement de {unpaid}.
+cancel_order.withdrawn: "Très bien, la commande {order} est maintenue."
 cancel_order.already: La commande {order} est déjà annulée.
 
 process_refund.what: rembourser {amount} pour la commande {order}
@@ -238,6 +239,7 @@ status.parcel.delivered_on: >-
 status.not_sent: Nous n'avons pas encore expédié « {items} » de la commande {order}.
 status.link: "Vous pouvez suivre l'envoi ici : {link}"
 status.expected: La livraison de « {items} » est prévue le {expected_on}.
+status.overdue: "La livraison ({items}) était prévue le {expected_on}. Toutes nos excuses pour ce retard."
 status.address: L'adresse de livraison de la commande {order} est {address}.
 status.address_on_file: L'adresse enregistrée sur votre compte est {address}.
 status.email_on_file: L'adresse e-mail de votre compte est {email}.

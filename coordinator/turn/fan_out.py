@@ -11,17 +11,20 @@ from ...gates.subagent_queue import SubagentQueue
 from ...ledger import StorageError
 from ...subagents.assignment import Assignment, StoppedError
 from ...subagents.engines import Engine
-from ...subagents.result import ConcernResult
+from ...subagents.result import ConcernResult, Notice
 from .merge import merge
 from .open_turn import OpenTurn
 
 logger = logging.getLogger("casework")
 
+_SENDING_BACK = ("return", "exchange")
+
 
 async def fan_out(turn: OpenTurn) -> list[ConcernResult]:
     runtime, names = turn.runtime, sorted({concern.subagent for concern in turn.to_work.values()})
     queue = SubagentQueue(names, patience=(turn.work_ends - anyio.current_time()) / 2)
-    engine, assignments = turn.engine.current, [_assignment(turn, name, queue) for name in names]
+    instructions = await _instructions(turn)
+    engine, assignments = turn.engine.current, [_assignment(turn, name, queue, instructions) for name in names]
     errors: dict[str, Exception | None] = {}
 
     async def run(assignment: Assignment) -> None:
@@ -41,13 +44,22 @@ async def fan_out(turn: OpenTurn) -> list[ConcernResult]:
     return results
 
 
-def _assignment(turn: OpenTurn, name: str, queue: SubagentQueue) -> Assignment:
+async def _instructions(turn: OpenTurn) -> list[Notice]:
+    runtime, asks = turn.runtime, any(concern.kind in _SENDING_BACK for concern in turn.to_work.values())
+    if not (asks and any(case.acted for case in turn.conversation.state.cases)):
+        return []
+    done = await runtime.ledger.read(lambda tx: tx.actions.of(turn.conversation.id, among=["executed"]))
+    sent_back = (each for each in done if runtime.tool_of(each).sends_back and each.facts.get("instructions"))
+    return [Notice("status.sending_back", action.facts) for action in sent_back]
+
+
+def _assignment(turn: OpenTurn, name: str, queue: SubagentQueue, instructions: Sequence[Notice]) -> Assignment:
     runtime, concerns = turn.runtime, [each for each in turn.to_work.values() if each.subagent == name]
     subagent = runtime.subagents[name]
     dispatcher = Dispatcher(turn.context, subagent.permissions, concerns, queue)
     today = runtime.clock().date()
     return Assignment(
-        subagent, concerns, dispatcher, runtime.policy, today, turn.language, turn.sentences, turn.earlier
+        subagent, concerns, dispatcher, runtime.policy, today, turn.language, turn.sentences, turn.earlier, instructions
     )
 
 

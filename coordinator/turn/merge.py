@@ -119,7 +119,7 @@ def _what_we_know(assignment: Assignment, concern: Concern) -> tuple[Notice, ...
     about_an_order = concern.kind in ("order_status", "order_change", "billing_dispute", "refund_status")
     if not (about_an_order and len(meant) == 1 and assignment.escalation(concern)):
         return ()
-    return tuple(answers.about(concern.kind, meant[0]))
+    return tuple(answers.about(concern.kind, meant[0], assignment.today))
 
 
 def _reminders(assignment: Assignment, actions: Sequence[Action]) -> Iterator[Notice]:

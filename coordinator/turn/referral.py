@@ -42,7 +42,9 @@ def referral_for(
 
 def orders_meant(assignment: Assignment, concern: Concern, actions: Sequence[Action]) -> list[Order]:
     known = assignment.dispatcher.orders_seen
-    if named := known.keys() & {concern.order_id or "", *(action.order_id or "" for action in actions)}:
+    escalation = assignment.escalation(concern)
+    order_id = getattr(escalation and escalation.tool, "order_id", None) or concern.order_id
+    if named := known.keys() & {order_id or "", *(action.order_id or "" for action in actions)}:
         return [known[each] for each in sorted(named)]
     said = " ".join(concern.quotes).casefold()
     return [order for order in known.values() if _is_mentioned(order, said)]

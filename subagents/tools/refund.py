@@ -35,7 +35,7 @@ class ProcessRefund(WriteTool):
 
     customer_id: str
     order_id: Text
-    amount: AmountOrNone = Field(None, description="Only a sum that the customer names, such as 19.99.")
+    amount: AmountOrNone = Field(None, description="Such as 19.99. Null for what the records show as owed.")
     reason: Reason | None = None
 
     def plan(self, evidence: Evidence) -> Effect | Verdict:

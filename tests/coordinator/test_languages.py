@@ -10,7 +10,7 @@ from helpers import DUPLICATE, TWICE, billing_script, executed
 
 POINTS = {
     "split": [{"kind": "loyalty", "intent": "question"}],
-    "account": {"report": {"findings": [{"say": "records"}]}},
+    "account": {"report": {"findings": [{"say": "loyalty_points"}]}},
 }
 
 
