@@ -17,8 +17,8 @@ _FIELDS = {"email": r"e-?mail", "phone": r"(?:tele)?phone|mobile|cell|number", "
 _NOT_THE_NEW_DETAIL = re.compile(
     rf"(?i)\b(?:id|order|old(?: \w+)?|from|not|instead of)(?: number)?(?: is| was)?[ :#]*(?:{EMAIL.pattern}|{PHONE.pattern})"
 )
-# Below a finished request, a block that opens with a name is a signature, in whatever language it takes its leave.
-_SIGN_OFF = re.compile(r"(?s)[.!?] *\r?\n *\r?\n[^\d\n:]+\n.*")
+# After a finished sentence, an address that a farewell or a name leads up to is a signature, in any language.
+_SIGN_OFF = re.compile(r"(?s)[.!?] *(?:\r?\n *\r?\n[^\d\n:]+\n|\w+(?: \w+)?, [A-Z]\w+(?: [A-Z]\w+)?, \d).*")
 _FULL_NAME = r"[^\W\d_a-z][\w'-]+(?: (?:[a-z]{2,3} ){0,2}[^\W\d_a-z][\w'-]+){1,3}"
 
 
@@ -96,7 +96,7 @@ async def _tell_address(desk: Desk, *, of_an_order: bool) -> None:
 
 async def _contact(desk: Desk) -> None:
     about = [field for field, words in _FIELDS.items() if desk.says(words)]
-    changes = {}
+    changes: dict[str, str] = {}
     for text in reversed(desk.texts):
         changes |= _new_details(desk, _NOT_THE_NEW_DETAIL.sub("", text), about)
     for field, value in changes.items():

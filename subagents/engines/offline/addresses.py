@@ -24,13 +24,16 @@ _LABEL = re.compile(
     r"|\b(?:and )?(?:the |my )?(?:zip|post(?:al)? ?code)(?: code)?(?: is)?\b:?|(?-i: in (?=[A-Za-z]{3}))"
 )
 # An address starts right after a word that leads in to it. After other prose, it starts at the next comma or number.
-_LEADS_IN = r"\b(?:to|is|it'?s|be|from|use|now|address|instead of|not|(?-i:(?<![A-Z][a-z]{2} )(?<!\d ))at)\b|[:!?]|\s[-\u2013\u2014>]+\s"
+_LEADS_IN = (
+    r"\b(?:to|is|it'?s|be|says|shows|have|from|use|now|address|instead of|not|(?-i:(?<![A-Z][a-z]{2} )(?<!\d ))at)\b"
+    r"|[:!?]|\s[-\u2013\u2014>]+\s"
+)
 _PROSE = r"\b(?:i|we|my|our|you|your|it|this|was|for|please|pls|moved?|order|thanks?|thx|instead|as|so|but|if)\b|(?-i:\b(?:and|or) (?=\d))"
 _IN_A_STREET_NAME = r"(?-i:(?<=\d )[A-Z][a-z]* [A-Z][a-z])"  # "1200 I St"
 _BOUNDARY = re.compile(rf"(?i)(?!{_IN_A_STREET_NAME})(?:({_LEADS_IN})|{_PROSE})")
 _OLD = re.compile(
-    r"(?i)\b(?:from(?! now)|out of|left|old|wrong|previous|instead of|not|no longer|used to|currently|says|\w+n't (?:live|be)\w*)\b"
-    r"(?: (?:address|one|is|was|live|living|at|to))*[\s:,]*$"
+    r"(?i)\b(?:from(?! now)|out of|left|old|wrong|previous|instead of|not|no longer|used to|currently|says|shows|you have"
+    r"|\w+n't (?:live|be)\w*)\b(?: (?:address|one|is|was|live|living|at|to))*[\s:,]*$"
 )
 _LONGEST = 200
 _MOST_TRIED = 12
@@ -99,7 +102,7 @@ def _start(text: str, end: int) -> int:
         start, is_prose = boundary.end(), not boundary[1]
     stretch = text[start:end]
     before_number = re.split(rf"(?i)\d|\b{_UNIT_WORD}|\bp\.? ?o\.? box", stretch)[0]
-    sentences = re.match(r".*[^\W\d]{4}\. ", before_number)
+    sentences = re.match(r"(?:.*[^\W\d]{4})?\.[ ,]", before_number)
     in_lower_case = re.match(r"[^A-Z]*, ", before_number) if not stretch.islower() else None
     prose = re.match(r"[^,]*,?", before_number) if is_prose else None
     return start + max(each.end() if each else 0 for each in (sentences, in_lower_case, prose))

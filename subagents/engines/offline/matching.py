@@ -16,7 +16,7 @@ _PLACES = ("first|1st|former", "second|2nd", "third|3rd", "fourth|4th", "fifth|5
 _SPELLINGS = {"s": "small", "m": "medium", "l": "large", "bigger": "large", "larger": "large", "gray": "grey"}
 _RULED_OUT = re.compile(
     r"(?i)\b(?:except|(?:apart|aside) from|other than|rather than|instead of|besides|minus|keep(?:ing)?"
-    r"|(?:but|and|(?<=,)) ?not|^not|(?<=everything )but|(?<=all )but)(?: for)?(?: the| my| an?)? [\w@.+-]+(?: \d+)?"
+    r"|(?:but|and) not|(?<=, )not|^not|(?<=everything )but|(?<=all )but)(?: for)?(?: the| my| an?)? [\w@.+-]+(?: \d+)?"
 )
 _A_REASON = r"(?i:because|since|which|that came)"
 _CLAUSE_END = re.compile(rf"(?i)[.!?;\n]|,(?= *(?:and )?(?:i|it|\w+ \w+ (?:is|are))\b)|\b(?=but\b|{_A_REASON})")
@@ -26,10 +26,12 @@ _AFTER_A_DETERMINER = re.compile(
 )
 
 # The encoder tells a product from the other things that customers speak of by which of these it is nearest to.
-_GOODS = "shoes shirt jewellery appliance cookware furniture phone toy book bicycle cosmetics bag tool rug".split()
+_GOODS = (
+    "shoes shirt trousers jewellery appliance cookware furniture phone toy book bicycle cosmetics bag tool rug".split()
+)
 _NOT_GOODS = """order item thing purchase parcel box delivery tracking return exchange replacement refund money charge
     payment card bank statement invoice receipt copy label account address email number size colour wrong same other
-    last new whole week mistake problem status wife gift one driver house part lid motor zip screen handle fabric pair extra""".split()
+    last new whole week mistake problem status wife gift one driver house part lid motor zip screen handle pair extra""".split()
 # Sandals are as near to socks as earbuds are to headphones, so a looser match is only a guess, and is called one.
 _SAME_THING, _LIKE_IT = 0.7, 0.33
 _MOST_PHRASES = 8
@@ -133,8 +135,9 @@ def nearest(thing: str, lines: Sequence[Line], least: float = _LIKE_IT) -> list[
     """The name that is most like it, if any is."""
     names = list(dict.fromkeys(line.name for line in lines))[:40]
     cosines = similarity([thing], names)[0]
-    if least < _SAME_THING and (compounds := [name for name in names if name.lower().endswith(thing[-4:])]):
-        return compounds[:1]  # A backpack is like a daypack.
+    compounds = [name for name in names if name.lower().endswith(thing[-4:]) or name.lower().startswith(thing)]
+    if compounds and least < _SAME_THING:
+        return compounds[:1]  # A backpack is like a daypack, and a head torch like a headlamp.
     if cosines.max(initial=0) < least:
         return []
     name = names[cosines.argmax()]

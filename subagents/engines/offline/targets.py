@@ -127,7 +127,8 @@ def _one_of(desk: Desk, orders: Sequence[Order]) -> list[Order]:
 
 def _take_closest(desk: Desk, lines: Sequence[Line]) -> list[Line]:
     """Goes on as if they had named the item that is most like what they did name, and says so."""
-    for thing in strange_things(desk.texts[0], lines_of(desk.orders)):
+    everything = lines_of(desk.orders)
+    for thing in matching.nouns(desk.texts[0], everything) if strange_things(desk.texts[0], everything) else ():
         for name in matching.nearest(thing, lines):
             desk.tell([Notice("status.closest", {"item": name})])
             desk.texts[0] = desk.texts[0].lower().replace(thing, name)
