@@ -28,7 +28,8 @@ settings.load_profile("seeded")
 
 # No test may reach a real model or collector.
 for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "CLAUDE_", "CASEWORK_", "OTEL_"))]:
-    del os.environ[name]
+    if name != "CASEWORK_ENCODER":
+        del os.environ[name]
 
 
 @pytest.fixture(scope="session")

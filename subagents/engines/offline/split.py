@@ -15,6 +15,7 @@ from .stretches import Cutter, Stretch, numbers, verbatim
 
 _ASKS_IN_A_SIGNATURE = 0.8
 _AUTOMATIC = 0.4
+_TWICE_AUTOMATIC = 1.3  # After two such sentences, not even a clear request counts.
 
 
 def split(reading: Reading, classifier: Classifier) -> Split:
@@ -53,7 +54,9 @@ def _is_automatic(stretches: Sequence[Stretch]) -> bool:
     """By how it opens, since a bounce goes on to repeat the mail that bounced."""
     opening = [each for each in stretches if each.guess.kind != "courtesy"][:4]
     chances = [each.guess.chance("automatic") for each in opening]
-    return sum(chances[:2]) > 1.8 or (sum(chances) > _AUTOMATIC * len(opening) and not clear_requests(opening))
+    return sum(chances[:2]) > _TWICE_AUTOMATIC or (
+        sum(chances) > _AUTOMATIC * len(opening) and not clear_requests(opening)
+    )
 
 
 def _speaks_in_a_signature(stretch: Stretch) -> bool:
