@@ -53,7 +53,7 @@
 - name: an order with two items gets a question
   customer: C-82555
   turns:
-    - say: Is it possible to return something from order 31001?
+    - say: Can I still send back something from order 31001?
       concerns: [return needs_customer]
       reply_has: [sweater, scarf]
       model:
@@ -76,13 +76,13 @@
 - name: two concerns of one kind stay two
   customer: C-82555
   turns:
-    - say: Is it possible to return order 31001? I also want to return order 31003.
+    - say: Can I still send back order 31001? I also want to return order 31003.
       concerns: [return needs_customer, return declined]
       actions: [start_return awaiting_confirmation, start_return denied]
       reply_has: [order 31001, Order 31003 is already on its way]
       model:
         split:
-          - {kind: return, intent: question, quotes: [Is it possible to return order 31001]}
+          - {kind: return, intent: question, quotes: [Can I still send back order 31001]}
           - {kind: return, quotes: [I also want to return order 31003.]}
         returns:
           - start_return:

@@ -97,9 +97,9 @@
 - name: what the policy does not answer goes to a person
   customer: C-48213
   turns:
-    - say: Would you sponsor our school's football team?
+    - say: Do you sell gift wrap?
       concerns: [other handed_off]
-      handoff: {has: [football]}
+      handoff: {has: [gift wrap]}
       model:
         split: [{kind: other, intent: question}]
 

@@ -42,7 +42,9 @@ async def _address(desk: Desk) -> None:
 
 def _names_an_order(desk: Desk, text: str) -> bool:
     rest = without_ruled_out(read_addresses(text)[1])
-    return bool(real_numbers(rest, desk.orders) or named_lines(rest, lines_of(desk.orders)))
+    # Someone who has moved may speak of an item that they have had for weeks.
+    orders = [order for order in desk.orders if desk.topic != "account" or order.status != "delivered"]
+    return bool(real_numbers(rest, orders) or named_lines(rest, lines_of(orders)))
 
 
 async def _redirect(desk: Desk, address: NewAddress | None) -> None:
