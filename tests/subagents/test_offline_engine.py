@@ -1,5 +1,6 @@
 """What the offline engine offers, asks and hands off, once a message has been split."""
 
+import gc
 import time
 
 import pytest
@@ -386,6 +387,7 @@ async def test_a_long_message_is_cheap(chat, monkeypatch, label, piece):
     spent, work = [], Told.work
 
     async def timed(*arguments):
+        gc.collect()  # Or a full collection of the test run's own objects may fall inside the measurement.
         started = time.thread_time()
         await work(*arguments)
         spent.append(time.thread_time() - started)
