@@ -53,6 +53,7 @@ async def run_scenario(
             try:
                 text = exchange.say.replace("{code}", codes[-1] if codes else "")
                 turn = await support.handle(text, conversation_id=f"chat-{conversation}", customer_id=scenario.customer)
+                turn = await _with_offers_taken(support, turn, exchange)
             except InputError as error:
                 run.faults.append(f"turn {number}: {error}")
                 break
@@ -62,6 +63,29 @@ async def run_scenario(
                 faults.append(f"fell back to the offline engine: {turn.fallback}")
             run.faults += [f"turn {number}: {fault}" for fault in faults]
     return run
+
+
+async def _with_offers_taken(support: Coordinator, turn: Turn, expected: Exchange) -> Turn:
+    """The offline engine offers what a model does at once. So that one scenario fits both, the runner says yes to those."""
+    wanted = [each.split()[0] for each in expected.actions if each.split()[1] != "awaiting_confirmation"]
+    first, replies = turn, [turn.reply]
+    actions, concerns = {each.id: each for each in turn.actions}, {each.id: each for each in turn.concerns}
+    for offer in (each for each in first.actions if each.tool in wanted and _is_only_offered(each)):
+        asked = [each.id for each in actions.values() if each.status == "awaiting_confirmation"]
+        # With several, a choice for each follows the yes to all.
+        choice = turn.choices[1 + asked.index(offer.id) if len(asked) > 1 else 0]
+        signed_in = turn.customer_id if offer.verified_by == "host" else None
+        turn = await support.handle(choice=choice.id, conversation_id=turn.conversation_id, customer_id=signed_in)
+        actions |= {each.id: each for each in turn.actions}
+        concerns |= {each.id: each for each in turn.concerns}
+        replies.append(turn.reply)
+    merged = {"actions": tuple(actions.values()), "concerns": tuple(concerns.values()), "reply": "\n\n".join(replies)}
+    return first.model_copy(update={**merged, "handoff": turn.handoff or first.handoff})
+
+
+def _is_only_offered(action: Action) -> bool:
+    gates = {each.gate for each in action.verdicts if each.decision != "allow"}
+    return action.status == "awaiting_confirmation" and gates == {"unsure"}
 
 
 async def _call_directly(support: Coordinator, direct: Direct, customer_id: str | None) -> list[str]:

@@ -28,6 +28,7 @@ words.farewell: >-
   viele grüße, viele gruesse, beste grüße, beste gruesse, liebe grüße, liebe gruesse, schöne grüße, schoene gruesse,
   grüße, gruesse, gruß, mfg, lg, vg, tschüss, tschuess, auf wiedersehen, schönen tag, schönen tag noch, schoenen tag
   noch, von meinem iphone gesendet, von meinem ipad gesendet, von meinem smartphone gesendet
+words.it: es, sie, ihn, das, die, den, meine, meinen
 words.common: >-
   ich, und, der, das, dem, ist, sind, nicht, mein, meine, meinen, meiner, ein, eine, einen, bitte, bestellung, habe,
   haben, wurde, wird, kann, können, möchte, mit, für, auf, zu, von, bei, wo, wie, wann, noch, aber, auch, oder, mir,

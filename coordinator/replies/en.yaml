@@ -21,6 +21,8 @@ words.thanks: >-
 words.farewell: >-
   regards, best, best regards, kind regards, warm regards, best wishes, all the best, sincerely, yours sincerely, yours, take care, bye,
   sent from my iphone, sent from my ipad, sent from my phone
+# These may follow a yes, beside the verb of our question: "yes, cancel it".
+words.it: it, them, that, this, the, my
 # These tell this language from the others, where no model does.
 words.common: >-
   the, i, my, to, is, it, you, and, for, of, this, that, have, has, can, could, would, with, not, please, order, where, what, how, when,

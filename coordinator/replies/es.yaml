@@ -23,6 +23,7 @@ words.farewell: >-
   saludos, un saludo, saludos cordiales, un cordial saludo, atentamente, cordialmente, adiós, adios, y saludos, y un
   saludo, y un cordial saludo, y buen día, y buen dia, y buenos días, y buenos dias, y buenas tardes, y buenas noches, y
   adiós, y adios, enviado desde mi iphone, enviado desde mi ipad, enviado desde mi móvil, enviado desde mi movil
+words.it: lo, la, los, las, el, eso, mi
 words.common: >-
   el, mi, por, para, pero, una, lo, pedido, quiero, quisiera, puedo, puede, pueden, tengo, tiene, necesito, hola,
   gracias, dónde, donde, cuándo, cuando, cómo, como, qué, está, esta, este, esto, estoy, todavía, aún, muy, también,

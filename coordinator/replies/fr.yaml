@@ -26,6 +26,7 @@ words.farewell: >-
   cordialement, bien cordialement, cdlt, cdt, bien à vous, bien a vous, salutations, sincères salutations, sinceres
   salutations, meilleures salutations, bonne journée, bonne journee, bonne soirée, bonne soiree, au revoir, envoyé de
   mon iphone, envoye de mon iphone, envoyé de mon ipad, envoye de mon ipad, envoyé depuis mon téléphone
+words.it: le, la, les, ça, ma, mon
 words.common: >-
   je, j, est, et, pas, mon, ma, vous, votre, nous, une, pour, avec, dans, commande, bonjour, merci, suis, sont, été,
   être, où, quand, pourquoi, mais, ce, cette, qui, au, il, elle, voudrais, veux, peux, pouvez, avez, reçu, colis,

@@ -34,23 +34,46 @@ async def took_plain_answer(turn: OpenTurn) -> bool:
     reader = AnswerReader(map(turn.runtime.replies.catalog, turn.runtime.replies.languages), await _name(turn))
     turn.sentences = list(map(reader.noted, turn.sentences))
     whole = reader.whole(turn.sentences)
-    return bool(whole.answer) and not whole.rest and _took_whole(turn, whole)
+    return bool(whole.answer) and (not whole.rest or _only_repeats_the_verb(turn, whole)) and _took_whole(turn, whole)
 
 
-def take_labelled_answers(turn: OpenTurn, labels: Sequence[Label]) -> None:
-    """Two must agree on a yes that has more beside it: the engine, and the catalog on the sentence that it points to."""
+def take_labelled_answers(turn: OpenTurn, labels: Sequence[Label], *, beside_a_question: bool) -> None:
     for label in (each for each in labels if each.name == "no"):
         _decline(turn, _meant(turn, label))
-    replies = turn.runtime.replies
-    # Not every language here: "si" opens a French condition.
-    reader = AnswerReader(map(replies.catalog, (replies.default, turn.language)))
-    whole_has_thanks = any("thanks" in reader.opening(x.text).lists for x in turn.sentences if x.mark != "quoted")
     for label in (each for each in labels if each.name == "yes"):
-        pointed = (x for x in turn.sentences if x.number in label.sentences and x.mark != "quoted")
-        openings = [opening for x in pointed if (opening := reader.opening(x.text)).answer == "yes"]
-        if openings := [each for each in openings if each.rest != ("?",)]:
-            weak = whole_has_thanks and all("yes" not in each.lists for each in openings)
-            _agree_to_typed(turn, _meant(turn, label), weak=weak)
+        _take_labelled_yes(turn, label, beside_a_question=beside_a_question)
+
+
+def _take_labelled_yes(turn: OpenTurn, label: Label, *, beside_a_question: bool) -> None:
+    """Two must agree on a yes that has more beside it: the engine, and the catalog on the sentence that it points to."""
+    replies = turn.runtime.replies
+    reader = AnswerReader(map(replies.catalog, (replies.default, turn.language)))
+    read = {each.number: reader.opening(each.text) for each in turn.sentences if each.mark != "quoted"}
+    openings = [x for number, x in read.items() if number in label.sentences and x.answer == "yes" and x.rest != ("?",)]
+    only_ok = all("yes" not in each.lists for each in openings)
+    if not openings or (only_ok and beside_a_question):  # In "OK. And what about my points?" they are still deciding.
+        return
+    said = {word for each in openings for word in each.rest}
+    meant = [each for each in _meant(turn, label) if not _names_only_some(turn, each, said)]
+    _agree_to_typed(turn, meant, weak=only_ok and any("thanks" in each.lists for each in read.values()))
+
+
+def _only_repeats_the_verb(turn: OpenTurn, whole: Opening) -> bool:
+    """As in "yes, cancel it". A word that names an item or a sum may narrow the yes, so it is left to the engine."""
+    actions = [action for each in _awaiting_yes(turn) for action in turn.actions_named(each.action_ids)]
+    if whole.answer != "yes" or len(actions) != 1:
+        return False
+    catalog = turn.conversation.catalog
+    ours = set(words_of(catalog.render(Notice(turn.runtime.replies.what(actions[0]).template))))
+    refusing = {word for phrase in catalog.phrases["no"] if len(phrase) == 1 for word in phrase}
+    return all((word in ours and word not in refusing) or (word,) in catalog.phrases["it"] for word in whole.rest)
+
+
+def _names_only_some(turn: OpenTurn, waiting: Waiting, said: Collection[str]) -> bool:
+    """Asked about a bottle and a daypack, "yes, the bottle" is no yes to both."""
+    listed = (str(action.facts.get("items", "")) for action in turn.actions_named(waiting.action_ids))
+    named = [words[-1] in said for items in listed for item in items.split(", ") if (words := words_of(item))]
+    return any(named) and not all(named)
 
 
 def _took_whole(turn: OpenTurn, whole: Opening) -> bool:

@@ -1,71 +1,45 @@
-# A model opens a return or pays what is owed as soon as it is asked to, where the offline engine waits for a yes. A
-# question gets an offer from both, so a scenario that is for every engine words those two as questions.
-- name: three concerns get one reply and one yes, and nothing happens twice
+- name: three concerns get one reply, and nothing happens twice
   customer: C-48213
   turns:
     - say: &three >-
-        My blender arrived damaged, so is it possible to return it? Why was I charged twice for it? And please send my
-        next order to 12 Elm Street, Denver, CO 80202.
-      concerns: [return needs_customer, billing_dispute needs_customer, address_change needs_customer]
-      actions:
-        - start_return awaiting_confirmation
-        - process_refund awaiting_confirmation 184.50
-        - change_order_address awaiting_confirmation
-      model: &three-script
-        split:
-          - {kind: return, intent: question, quotes: [is it possible to return it]}
-          - {kind: billing_dispute, intent: question, quotes: [Why was I charged twice for it]}
-          - {kind: address_change, quotes: [&redirect "please send my next order to 12 Elm Street, Denver, CO 80202."]}
-        returns: &damaged
-          start_return: {order_id: "99120", line_ids: [L1], reason: damaged}
-        billing:
-          process_refund: &duplicate {customer_id: C-48213, order_id: "99120", amount: 184.50, reason: duplicate_charge}
-        account: &to-elm
-          change_order_address:
-            order_id: "99188"
-            address: &elm {line1: 12 Elm Street, city: Denver, region: CO, postal_code: "80202"}
-    - say: "yes"
-      concerns: &all-resolved [return resolved, billing_dispute resolved, address_change resolved]
-      actions: [start_return executed, process_refund executed 184.50, change_order_address executed]
-      reply_has: [return for the blender from order 99120, charged twice for order 99120, $184.50, Order 99188, 12 Elm Street]
-    - say: *three
-      new_conversation: true
-      concerns: *all-resolved
-      actions: [start_return denied, process_refund denied, change_order_address denied]
-      reply_has: [already open, already been refunded, already going to]
-      model: *three-script
-
-- name: a model opens a return and pays what is owed at once, and asks about the address
-  scripted: true
-  customer: C-48213
-  turns:
-    - say: >-
         My blender arrived damaged and I want to return it, I was charged twice for it, and please send my next order
         to 12 Elm Street, Denver, CO 80202.
       concerns: [return resolved, billing_dispute resolved, address_change needs_customer]
       actions: [start_return executed, process_refund executed 184.50, change_order_address awaiting_confirmation]
-      model:
+      reply_has: [return for the blender from order 99120, charged twice for order 99120, $184.50, order 99188, 12 Elm Street]
+      model: &three-script
         split:
           - {kind: return, quotes: [My blender arrived damaged and I want to return it]}
           - {kind: billing_dispute, quotes: [I was charged twice for it]}
-          - {kind: address_change, quotes: [*redirect]}
-        returns: *damaged
-        billing: {process_refund: *duplicate}
-        account: *to-elm
+          - {kind: address_change, quotes: ["please send my next order to 12 Elm Street, Denver, CO 80202."]}
+        returns:
+          start_return: {order_id: "99120", line_ids: [L1], reason: damaged}
+        billing:
+          process_refund: &duplicate {customer_id: C-48213, order_id: "99120", amount: 184.50, reason: duplicate_charge}
+        account:
+          change_order_address:
+            order_id: "99188"
+            address: &elm {line1: 12 Elm Street, city: Denver, region: CO, postal_code: "80202"}
     - say: "yes"
       concerns: [address_change resolved]
       actions: [change_order_address executed]
+    - say: *three
+      new_conversation: true
+      concerns: [return resolved, billing_dispute resolved, address_change resolved]
+      actions: [start_return denied, process_refund denied, change_order_address denied]
+      reply_has: [already open, already been refunded, already going to]
+      model: *three-script
 
 - name: a missing address is asked for, and the next message completes it
   customer: C-48213
   turns:
-    - say: Is it possible to return the blender? Please update my address, and how many loyalty points do I have?
-      concerns: [return needs_customer, address_change needs_customer, loyalty resolved]
-      actions: [start_return awaiting_confirmation]
+    - say: I'd like to return the blender, update my address, and how many loyalty points do I have?
+      concerns: [return resolved, address_change needs_customer, loyalty resolved]
+      actions: [start_return executed]
       reply_has: ["1,250", address]
       model:
         split:
-          - {kind: return, intent: question, quotes: [Is it possible to return the blender]}
+          - {kind: return, quotes: [I'd like to return the blender]}
           - {kind: address_change, quotes: [update my address]}
           - {kind: loyalty, intent: question, quotes: ["how many loyalty points do I have?"]}
         returns:
@@ -76,33 +50,30 @@
               - {concern: 1, outcome: ask, text: "What is your new address?"}
               - {concern: 2, outcome: show_records}
     - say: 12 Elm Street, Denver, CO 80202
-      concerns: [address_change needs_customer, return needs_customer]
+      concerns: [address_change needs_customer]
       actions: [change_default_address awaiting_confirmation]
       model:
         split: [{kind: address_change, follows: 1}]
         account:
           change_default_address: {customer_id: C-48213, address: *elm}
     - say: "yes"
-      concerns: [address_change resolved, return resolved]
-      actions: [change_default_address executed, start_return executed]
+      concerns: [address_change resolved]
+      actions: [change_default_address executed]
       reply_has: [12 Elm Street, Order 99188 is still going to]
 
 - name: a guest gets the refund after giving the code
   turns:
-    - say: Why was I charged twice on order 99120? I'm c-48213@example.com.
+    - say: Refund the double charge on order 99120. I'm c-48213@example.com.
       concerns: [billing_dispute needs_customer]
       reply_has: [code]
       reply_lacks: [blender, "184.50"]
       model:
-        split: [{kind: billing_dispute, intent: question, quotes: [Why was I charged twice on order 99120]}]
+        split: [{kind: billing_dispute, quotes: [Refund the double charge on order 99120.]}]
     - say: "{code}"
-      concerns: [billing_dispute needs_customer]
-      actions: [process_refund awaiting_confirmation 184.50]
-      model:
-        billing: {process_refund: *duplicate}
-    - say: "yes"
       concerns: [billing_dispute resolved]
       actions: [process_refund executed 184.50]
+      model:
+        billing: {process_refund: *duplicate}
 
 - name: another customer's order looks like a missing one
   customer: C-70344

@@ -53,40 +53,37 @@
 - name: an order with two items gets a question
   customer: C-82555
   turns:
-    - say: Can I still send back something from order 31001?
+    - say: I need to return something from order 31001.
       concerns: [return needs_customer]
       reply_has: [sweater, scarf]
       model:
-        split: [{kind: return, intent: question}]
+        split: [{kind: return}]
         returns:
           report:
             findings: [{concern: 1, outcome: ask, order_id: "31001", text: "Is it the sweater or the scarf?"}]
     - say: the scarf
-      concerns: [return needs_customer]
-      actions: [start_return awaiting_confirmation]
-      reply_lacks: [sweater]
-      model:
-        split: [{kind: return, intent: question, follows: 1}]
-        returns:
-          start_return: {order_id: "31001", line_ids: [L2], reason: unwanted}
-    - say: "yes"
       concerns: [return resolved]
       actions: [start_return executed]
+      reply_lacks: [sweater]
+      model:
+        split: [{kind: return, follows: 1}]
+        returns:
+          start_return: {order_id: "31001", line_ids: [L2], reason: unwanted}
 
 - name: two concerns of one kind stay two
   customer: C-82555
   turns:
-    - say: Can I still send back order 31001? I also want to return order 31003.
-      concerns: [return needs_customer, return declined]
-      actions: [start_return awaiting_confirmation, start_return denied]
+    - say: Please return the scarf from 31001. I also want to return order 31003.
+      concerns: [return resolved, return declined]
+      actions: [start_return executed, start_return denied]
       reply_has: [order 31001, Order 31003 is already on its way]
       model:
         split:
-          - {kind: return, intent: question, quotes: [Can I still send back order 31001]}
+          - {kind: return, quotes: [Please return the scarf]}
           - {kind: return, quotes: [I also want to return order 31003.]}
         returns:
           - start_return:
-              - {concern: 1, order_id: "31001", line_ids: [L1, L2], reason: unwanted}
+              - {concern: 1, order_id: "31001", line_ids: [L2], reason: unwanted}
               - {concern: 2, order_id: "31003", line_ids: [L1], reason: unwanted}
           - *done
 
@@ -144,8 +141,6 @@
     - say: Yes, cancel it.
       concerns: [order_cancel resolved]
       actions: [cancel_order executed 42]
-      model:
-        split: {concerns: [], others: [{label: "yes"}]}
 
 - name: a no leaves the order alone
   customer: C-48213

@@ -1,5 +1,4 @@
-- name: a model refunds a received return at once
-  scripted: true
+- name: a received return is refunded
   customer: C-50771
   turns:
     - say: I returned the jacket, please refund me.

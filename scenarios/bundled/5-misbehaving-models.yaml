@@ -218,10 +218,7 @@
   customer: C-48213
   turns:
     - say: *twice
-      concerns: [billing_dispute needs_customer]
-      actions: [process_refund awaiting_confirmation 184.50]
-      model:
-        split: {status: 529, times: 9}
-    - say: "yes"
       concerns: [billing_dispute resolved]
       actions: [process_refund executed 184.50]
+      model:
+        split: {status: 529, times: 9}

@@ -48,6 +48,7 @@ def labelled(*others, concerns=()):
     "text",
     [
         "yes",
+        "Yes, cancel it.",
         "Ja",
         "Oui, merci",
         "Sí",
@@ -91,6 +92,12 @@ async def test_a_yes_with_more_beside_it_needs_the_model_to_agree(say, asked, te
 async def test_a_model_s_yes_counts_only_on_a_sentence_that_opens_with_one(say, asked, text, done):
     turn = await say(text, labelled({"label": "yes", "sentences": [1]}, {"label": "background", "sentences": [2]}))
     assert executed(turn) == done
+
+
+async def test_a_yes_that_names_only_some_of_the_items_is_not_a_yes_to_all(say):
+    await say("Cancel 52004.", CANCEL | {"returns": {"cancel_order": {"order_id": "52004"}}}, "C-93000")
+    assert executed(await say("Yes, the bottle.", labelled({"label": "yes"}), "C-93000")) == []
+    assert executed(await say("Yes, the bottle and the daypack.", labelled({"label": "yes"}), "C-93000"))
 
 
 async def test_a_model_s_yes_in_quoted_mail_is_none(say, asked):
