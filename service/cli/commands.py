@@ -59,6 +59,8 @@ def ask(message: str | None, **options: Any) -> None:
     """Answer one MESSAGE, or standard input for `-`."""
     if (message is None) == (options["choice"] is None):
         raise click.UsageError("give either a MESSAGE or --choice")
+    if options["choice"] is not None and options["conversation"] is None:
+        raise click.UsageError("--choice needs the --conversation in which it was offered")
     from .talk import ask, read_input
 
     shared.run(ask, message=read_input() if message == "-" else message, **options)

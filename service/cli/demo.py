@@ -73,6 +73,9 @@ async def show_demo(*, engine: str, agents: Path | None, as_json: bool) -> None:
     console.print(f"casework on the sample shop, with the {engine} engine ({about}).", style="dim")
 
     read_date("January 1, 2000")  # Loads the parser, which would otherwise show in the first timeline.
+    if engine == "offline":  # And so would all that this engine loads on first use.
+        async with fresh_shop() as (support, _):
+            await support.handle(_THREE, customer_id="C-48213")
     turns: list[Turn] = []
     for customer, messages in _CASES:
         async with fresh_shop() as (support, shop):
@@ -167,8 +170,12 @@ def _verdicts(verdicts: Sequence[Verdict]) -> Text:
     stopped = [
         Text.assemble(_coloured(verdict.decision), f" by {verdict.gate}: {verdict.reason}")
         for verdict in verdicts
-        if verdict.decision != "allow"
+        if verdict.decision not in ("allow", "confirm")
     ]
+    # Nobody is asked for a yes to a call that something else has stopped.
+    if not stopped and (asking := [verdict.gate for verdict in verdicts if verdict.decision == "confirm"]):
+        why = "the offline engine only offers" if asking == ["unsure"] else "this change needs one on every engine"
+        stopped = [Text.assemble(("waits for a yes", "yellow"), f": {why}")]
     return Text("\n").join([Text(allowed, "green"), *stopped] if allowed else stopped)
 
 

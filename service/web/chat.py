@@ -44,6 +44,7 @@ async def _started_turn(
         return await support.handle(
             message.text,
             choice=message.choice,
+            language=message.language,
             conversation_id=chat,
             customer_id=customer or None,
             on_progress=on_progress,

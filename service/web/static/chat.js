@@ -38,7 +38,8 @@ const show = {
   verdict({ subagent, tool, gate, decision, cause }) {
     const lane = lanes[subagent];
     lane.rows[tool] ??= add(lane.box, "p", "", tool);
-    add(lane.rows[tool], "span", `tag ${decision}`, decision === "allow" ? `✓ ${gate}` : `${gate}: ${decision}, ${cause}`);
+    const text = { allow: `✓ ${gate}`, confirm: `${gate}: needs a yes` }[decision] ?? `${gate}: ${decision}, ${cause}`;
+    add(lane.rows[tool], "span", `tag ${decision}`, text);
   },
   turn({ handoff, taken_by }) {
     if (taken_by) add(timeline, "p", "quiet", `No reply: ${taken_by} has taken the conversation over.`);
