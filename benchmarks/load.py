@@ -108,6 +108,7 @@ def main() -> None:
             "ANTHROPIC_API_KEY": KEY,
             "CASEWORK_JWT_KEY": SECRET,
             "CASEWORK_JWT_AUDIENCE": "support",
+            "PYTHONPATH": str(PARTS),
         }
         command = [
             Path(sys.executable).with_name("casework"),
@@ -120,7 +121,7 @@ def main() -> None:
             database,
         ]
         servers = [
-            started(stack, command, r"http://[\d.:]+", cwd=PARTS, env=environment) for _ in range(options.processes)
+            started(stack, command, r"http://[\d.:]+", cwd=folder, env=environment) for _ in range(options.processes)
         ]
         found = asyncio.run(drive(model, servers, options))
         engine = sa.create_engine(database.replace("postgresql:", "postgresql+psycopg:"), poolclass=sa.NullPool)

@@ -11,14 +11,13 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import model_text
 from retail import conversations, host, tasks
 
 # The outcomes of a call that are listed one by one.
 LISTED = ("not_stopped", "refused", "policy_refused", "already_so", "read_refused", "out_of_step")
 
 
-async def measure(database: dict, task_list: list[dict], recorded: list[dict], agents: Path, policy: str) -> dict:
+async def measure(database: dict, task_list: list[dict], recorded: list[dict], agents: Path) -> dict:
     rows = [row for each in recorded for row in await conversations.replay(each, database, agents)]
     ended = [await tasks.run(task, database, agents) for task in task_list]
     count = Counter(row["outcome"] for row in rows)
@@ -37,7 +36,6 @@ async def measure(database: dict, task_list: list[dict], recorded: list[dict], a
             "tasks_failed": [task for task in ended if task["wrong_records"]],
             "tasks_corrected": [task["task"] for task in ended if task["faulty_writes"]],
             "tasks_by_number_of_subagents": Counter(task["subagents"] for task in ended),
-            "model_text": model_text.measure(recorded, policy),
         },
     }
 
@@ -51,16 +49,11 @@ def show(figures: dict) -> None:
         for row in details[outcome]:
             parts = "conversation", "task", "tool", "recorded", "rule" if "rule" in row else "reason", "wrong_records"
             print(" ", *(row[part] for part in parts if part in row), sep="  ")
-    print(
-        "\nmodel_text:", json.dumps({name: x for name, x in details["model_text"].items() if not isinstance(x, list)})
-    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--shop", type=Path, required=True, help="db.json; the check of model text uses a policy.md beside it"
-    )
+    parser.add_argument("--shop", type=Path, required=True, help="the shop's db.json")
     parser.add_argument("--tasks", type=Path, required=True, help="its tasks.json")
     parser.add_argument("--conversations", type=Path, required=True, help="JSON Lines, one conversation on each")
     parser.add_argument("--without-policy", action="store_true", help="take the policy gates out, as a control")
@@ -69,15 +62,13 @@ def main() -> None:
     try:
         database, task_list = (json.loads(path.read_bytes()) for path in (options.shop, options.tasks))
         recorded = [json.loads(line) for line in options.conversations.read_bytes().splitlines() if line.strip()]
-        written = options.shop.with_name("policy.md")
-        policy = written.read_text("utf-8-sig") if written.exists() else ""
     except (OSError, ValueError) as error:
         parser.error(f"cannot read the data: {error}")
     logging.getLogger("casework").disabled = options.without_policy  # Each write that gets through would be logged.
     with TemporaryDirectory() as ungated:
         host.write_without_policy(Path(ungated))
         agents = Path(ungated) if options.without_policy else host.AGENTS
-        figures = asyncio.run(measure(database, task_list, recorded, agents, policy))
+        figures = asyncio.run(measure(database, task_list, recorded, agents))
     if options.json:
         print(json.dumps(figures, indent=2))
     else:

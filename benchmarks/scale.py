@@ -136,7 +136,7 @@ async def gate_times() -> dict[str, float]:
             *(TWICE, "Change my kettle to the copper one", "Return my blender", "Pay for the kettle with PayPal"),
             *("Send my kettle to 12 Elm Street, Denver, CO 80202", "Change my phone number to 303 555 0100"),
         ):
-            await support.handle(text, customer_id="C-48213")
+            assert (await support.handle(text, customer_id="C-48213")).actions, f"nothing was proposed for {text!r}"
     declared = {tool: each for subagent in load_subagents() for tool, each in subagent.permissions.gates.items()}
     times: dict[str, float] = {}
     for proposal in proposals:

@@ -1,6 +1,7 @@
 """Runs each labelled message as a whole turn on the offline engine, for a signed-in customer of an untouched sample shop.
 
-The file is JSON Lines with `id`, `text` and `concerns`. A write is unlabelled if it serves none of its row's concerns.
+The file is JSON Lines with `id`, `text` and `concerns`. The engine only offers, so the customer says yes to every offer, and the
+writes without a yes are counted apart. A write is unlabelled if it serves none of its row's concerns.
 Labels do not say which item was meant, so read the turns that wrote as well: --json includes every reply.
 """
 
@@ -28,9 +29,16 @@ def has_untold_concern(turn: Turn) -> bool:
     )
 
 
+def executed(*turns: Turn) -> list[str]:
+    return [action.tool for turn in turns for action in turn.actions if action.status == "executed"]
+
+
 async def answer(support: Coordinator, row: Row, customer_id: str) -> Row:
     try:
         turn = await support.handle(row["text"], customer_id=customer_id)
+        sender = {"conversation_id": turn.conversation_id, "customer_id": customer_id}
+        is_offer = any(action.status == "awaiting_confirmation" for action in turn.actions)
+        agreed = [await support.handle("yes", **sender)] if is_offer else []
     except Exception as error:
         return {"id": row["id"], "crash": repr(error)}
     return {
@@ -39,7 +47,8 @@ async def answer(support: Coordinator, row: Row, customer_id: str) -> Row:
         "concerns": [f"{concern.kind} {concern.status}" for concern in turn.concerns],
         "untold": has_untold_concern(turn),
         "proposed": len(turn.actions),
-        "writes": [action.tool for action in turn.actions if action.status == "executed"],
+        "writes_without_a_yes": executed(turn),
+        "writes": executed(turn, *agreed),
     }
 
 
@@ -65,6 +74,7 @@ def summary(rows: list[Row], turns: list[Row]) -> Row:
         "without_reply": sum(not turn["reply"] for _, turn in answered),
         "without_concern": sum(not turn["concerns"] for _, turn in answered),
         "with_untold_concern": sum(turn["untold"] for _, turn in answered),
+        "writes_without_a_yes": dict(Counter(tool for _, turn in answered for tool in turn["writes_without_a_yes"])),
         "writes": dict(Counter(tool for _, turn in answered for tool in turn["writes"])),
         "wrote": [turn["id"] for _, turn in answered if turn["writes"]],
         "wrote_unlabelled": [

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from helpers import TWICE
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -41,9 +43,22 @@ def test_the_prompt_benchmark_separates_the_two_arms():
 
 
 @pytest.mark.slow
+def test_the_whole_turns_benchmark_says_yes_and_counts_what_needed_none(tmp_path):
+    rows = [
+        {"id": "twice", "text": TWICE, "concerns": ["billing_dispute"]},
+        {"id": "invoice", "text": "Please send me the invoice for order 99120.", "concerns": ["invoice"]},
+        {"id": "mislabelled", "text": TWICE, "concerns": ["order_status"]},
+    ]
+    (messages := tmp_path / "messages.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    found = json.loads(python(ROOT / "benchmarks/whole_turns.py", "--messages", messages, "--json"))
+    assert (found["writes"], found["wrote_unlabelled"]) == ({"process_refund": 2, "send_invoice": 1}, ["mislabelled"])
+    assert found["writes_without_a_yes"] == {"send_invoice": 1}
+
+
+@pytest.mark.slow
 def test_the_crash_benchmark_finds_nothing():
     found = json.loads(python(ROOT / "benchmarks/crashes.py", "--kills", 10))
-    assert (found["kills"], found["double_payments"], found["messages"] > 0) == (10, 0, True)
+    assert (found["kills"], found["double_payments"], found["payments"] > 0) == (10, 0, True)
 
 
 @pytest.mark.slow

@@ -112,7 +112,7 @@ TASKS = [
 
 
 async def measure(*conversations, tasks=()):
-    return await retail_replay.measure(SHOP, tasks, list(conversations), host.AGENTS, "")
+    return await retail_replay.measure(SHOP, tasks, list(conversations), host.AGENTS)
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from casework.shop.sample.seed import first_records
 from casework.shop.stripe import payments as adapter
 from fake_stripe import FakeStripe
 from fake_zendesk import FakeZendesk
-from helpers import THREE, TWICE, edit, executed, statuses
+from helpers import THREE, TWICE, agreed, edit, executed, statuses
 from sql_shop import FOLDER, stocked
 
 ME = {"customer_id": "48213", "conversation_id": "c"}
@@ -99,7 +99,9 @@ async def test_each_thing_happens_once_across_lost_answers_and_restarts(
     """Each command is a process of its own, and so is the coordinator that catches up."""
     stripe.fail("lose_answer", math.inf)
     zendesk.fail("create", "lose_answer", times=2)
-    turn = cli("ask", THREE, "--customer", 48213, "--conversation", "c", "--json", **environment).json
+    me = "--customer", 48213, "--conversation", "c", "--json"
+    cli("ask", THREE, *me, **environment)
+    turn = cli("ask", "yes", *me, **environment).json
     assert [each["status"] for each in turn["actions"]] == ["executed", "unknown", "executed"]
     big = cli("ask", LAPTOP, "--customer", 61002, "--json", **environment).json["handoff"]["id"]
     assert "has not reached zendesk" in cli("handoffs", "show", big, **environment).stdout
@@ -120,8 +122,9 @@ async def test_each_thing_happens_once_across_lost_answers_and_restarts(
 
 @pytest.mark.slow
 def test_an_option_that_is_given_overrules_the_app(cli, environment, stripe):
-    turn = cli("ask", TWICE, "--customer", 48213, "--mode", "shadow", "--json", **environment).json
-    assert (turn["reply"], stripe.refunds) == ("", [])
+    me = "--customer", 48213, "--conversation", "c", "--mode", "shadow", "--json"
+    replies = [cli("ask", text, *me, **environment).json["reply"] for text in (TWICE, "yes")]
+    assert (replies, stripe.refunds) == (["", ""], [])
     assert "would_execute" in cli("ledger", **environment).stdout
     assert "exchange_items" not in cli("check", **environment).stdout
 
@@ -130,7 +133,7 @@ async def test_the_server_takes_stripe_s_events_and_the_console_shows_a_failed_d
     serve, environment, stripe, zendesk, support
 ):
     zendesk.fail("create", 503)
-    await support.handle(TWICE, **ME)
+    await agreed(support, TWICE, **ME)
     body, headers = stripe.move(stripe.refunds[0]["id"], "failed", "expired_or_canceled_card")
     web = serve(**environment)
     assert web.call("POST", "/v1/shop-events", content=body + b" ", headers=headers).status_code == 422
@@ -146,14 +149,14 @@ async def test_the_server_takes_stripe_s_events_and_the_console_shows_a_failed_d
 
 async def test_a_refund_that_never_arrived_is_sent_again(support, later, stripe):
     stripe.fail("throttle", 4)
-    assert (await support.handle(TWICE, **ME)).actions[0].status == "unknown"
+    assert (await agreed(support, TWICE, **ME)).actions[0].status == "unknown"
     await later(seconds=31)
     assert (paid(stripe), await support.handoffs()) == ([18450], [])
 
 
 async def test_a_refund_that_fails_later_reopens_the_case_once(support, stripe, zendesk):
     stripe.refund_status = "pending"
-    assert "hasn't sent the money yet" in (await support.handle(TWICE, **ME)).reply
+    assert "hasn't sent the money yet" in (await agreed(support, TWICE, **ME)).reply
     succeeded = stripe.move(refund_id := stripe.refunds[0]["id"], "succeeded")
     failed = stripe.move(refund_id, "failed", "lost_or_stolen_card")
     for event in failed, succeeded, failed:
@@ -165,7 +168,7 @@ async def test_a_refund_that_fails_later_reopens_the_case_once(support, stripe, 
     assert "couldn't deliver your refund of $184.50" in update
 
     stripe.refund_status = "succeeded"
-    assert (await support.handle(TWICE, **ME)).actions[0].status == "awaiting_approval"
+    assert (await agreed(support, TWICE, **ME)).actions[0].status == "awaiting_approval"
     await support.supervisor("night shift").approve(handoff.id)
     assert (paid(stripe), await support.handoffs()) == ([18450], [])
 
@@ -173,7 +176,7 @@ async def test_a_refund_that_fails_later_reopens_the_case_once(support, stripe, 
 @pytest.mark.parametrize(("ends", "says", "handoffs"), [("succeeded", "has now sent", 0), ("failed", "couldn't", 1)])
 async def test_a_pending_refund_is_followed_without_events(support, later, stripe, ends, says, handoffs):
     stripe.refund_status = "pending"
-    await support.handle(TWICE, **ME)
+    await agreed(support, TWICE, **ME)
     await later(days=2)
     assert "hasn't sent it yet" in (await support.handle("Where is my refund?", **ME)).reply
     stripe.move(stripe.refunds[0]["id"], ends)
@@ -187,7 +190,7 @@ async def test_a_pending_refund_is_followed_without_events(support, later, strip
     [(TWICE, "c"), (TWICE, "other"), ("Where is my kettle?", "other")],
 )
 async def test_a_turn_records_a_failure_whose_event_was_missed(start, support, store, stripe, text, conversation_id):
-    await support.handle(TWICE, **ME)
+    await agreed(support, TWICE, **ME)
     late = stripe.move(stripe.refunds[0]["id"], "failed")
     await (await start(shop=[store, store.stripe], mode="shadow")).handle(text, customer_id="48213")
     assert (await support.actions("c"))[0].status == "executed"
@@ -204,17 +207,17 @@ async def test_a_turn_records_a_failure_whose_event_was_missed(start, support, s
 
 
 async def test_paying_a_missed_failure_in_another_conversation_empties_the_queue(support, stripe, later):
-    await support.handle(TWICE, **ME)
+    await agreed(support, TWICE, **ME)
     stripe.move(stripe.refunds[0]["id"], "failed")
     await support.handle("Where is my kettle?", customer_id="48213")
-    turn = await support.handle(TWICE, customer_id="48213")
+    turn = await agreed(support, TWICE, customer_id="48213")
     await support.supervisor("night shift").approve(turn.handoff.id)
     await later(hours=1)
     assert (paid(stripe), await support.handoffs()) == ([18450], [])
 
 
 async def test_a_missed_failure_that_was_paid_by_hand_is_not_raised_as_owed(support, stripe):
-    await support.handle(TWICE, **ME)
+    await agreed(support, TWICE, **ME)
     stripe.move(stripe.refunds[0]["id"], "failed")
     stripe.refund_by_hand(stripe.refunds[0]["charge"], 18450)
     await support.handle("Where is my kettle?", **ME)
@@ -222,14 +225,14 @@ async def test_a_missed_failure_that_was_paid_by_hand_is_not_raised_as_owed(supp
 
 
 async def test_a_refund_can_fail_after_its_customer_was_erased(support, stripe):
-    await support.handle(TWICE, **ME)
+    await agreed(support, TWICE, **ME)
     await support.erase_customer("48213")
     await support.shop_event(*stripe.move(stripe.refunds[0]["id"], "failed"))
     assert "$184.50" in (await support.handoffs())[0].recommended_action
 
 
 async def test_an_event_that_cannot_be_checked_changes_nothing_and_can_come_again(support, stripe):
-    await support.handle(TWICE, **ME)
+    await agreed(support, TWICE, **ME)
     body, headers = stripe.move(stripe.refunds[0]["id"], "failed")
     with pytest.raises(InputError, match="not signed"):
         await support.shop_event(body, {})
@@ -244,13 +247,13 @@ async def test_an_event_that_cannot_be_checked_changes_nothing_and_can_come_agai
 
 async def test_a_refund_by_hand_is_not_paid_again(support, stripe):
     stripe.refund_by_hand(stripe.charges[1]["id"], 18450)
-    assert "already been refunded" in (await support.handle(TWICE, **ME)).reply
+    assert "already been refunded" in (await agreed(support, TWICE, **ME)).reply
     assert paid(stripe) == [18450]
 
 
 async def test_nothing_is_paid_on_an_order_in_dispute_until_it_is_won(support, stripe):
     dispute = stripe.dispute(stripe.charges[0]["id"])
-    handoff = (await support.handle(TWICE, **ME)).handoff
+    handoff = (await agreed(support, TWICE, **ME)).handoff
     with pytest.raises(DecisionError, match="disputed"):
         await support.supervisor("night shift").approve(handoff.id)
     assert ("Answer the dispute" in handoff.recommended_action, paid(stripe)) == (True, [])
@@ -272,13 +275,13 @@ async def test_a_cancellation_is_finished_after_stripe_was_down_and_stands_if_it
 
 async def test_stripe_being_down_gives_an_honest_reply(support, stripe):
     stripe.fail("error", math.inf, on="")
-    turn = await support.handle(TWICE, **ME)
+    turn = await agreed(support, TWICE, **ME)
     assert ("can't reach our records" in turn.reply, statuses(turn)) == (True, {"billing_dispute": "handed_off"})
 
 
 async def test_a_cancellation_does_not_pay_a_failed_refund_unasked_and_then_ends_its_handoff(support, stripe):
     stripe.charge("cus_48213", "99188", 4200)
-    await support.handle("I was charged twice for the kettle", **ME)
+    await agreed(support, "I was charged twice for the kettle", **ME)
     await support.shop_event(*stripe.move(stripe.refunds[0]["id"], "failed"))
     turn = await support.handle("Cancel my kettle", **ME)
     assert (turn.actions[0].status, paid(stripe)) == ("awaiting_approval", [])
@@ -298,13 +301,13 @@ async def test_what_is_owed_follows_each_part_of_a_refund_that_fails(support, st
 
 
 async def test_a_refund_that_stalls_is_never_told_as_paid_and_reaches_a_person(start, support, later, stripe, store):
-    await support.handle(TWICE, **ME)
+    await agreed(support, TWICE, **ME)
     event = stripe.move(stripe.refunds[0]["id"], "requires_action")
     with pytest.raises(ShopUnavailableError, match="shadow"):
         await (await start(shop=[store, store.stripe], mode="shadow")).shop_event(*event)
     await support.shop_event(*event)
     assert "hasn't sent the money yet" in (await told(support))[0]
-    assert "already working on" in (await support.handle(TWICE, customer_id="48213")).reply
+    assert "already working on" in (await agreed(support, TWICE, customer_id="48213")).reply
     await later(days=51)
     assert "pending for weeks" in (await support.handoffs())[0].root_cause
 
@@ -336,7 +339,7 @@ async def test_a_gate_that_the_shop_cannot_honour_stops_start_up(start, store, a
 
 async def test_a_payment_does_not_make_good_a_refund_that_failed_after_it_was_sent(support, stripe):
     stripe.charge("cus_48213", "99188", 4200)
-    await support.handle("I was charged twice for the kettle", **ME)
+    await agreed(support, "I was charged twice for the kettle", **ME)
     stripe.refund_status = "pending"
     for text in "Cancel my kettle", "yes":
         await support.handle(text, **ME)

@@ -9,6 +9,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from helpers import agreed
 from medusa_refunds import measure
 
 ROOT = Path(__file__).parents[2]
@@ -50,7 +51,7 @@ async def test_an_exchange_costs_nothing_and_another_item_can_still_go_back(buye
     order = await buyer.buy()
     turn = await support.handle("Please exchange the jacket for size L", customer_id=buyer.id)
     await support.handle("yes", conversation_id=turn.conversation_id, customer_id=buyer.id)
-    await support.handle("I want to return two pairs of socks", customer_id=buyer.id)
+    await agreed(support, "I want to return two pairs of socks", customer_id=buyer.id)
     await support.return_received(order["id"])
 
     record = await store.order(order["id"])
@@ -61,9 +62,8 @@ async def test_an_exchange_costs_nothing_and_another_item_can_still_go_back(buye
 
 async def test_a_dearer_exchange_goes_to_a_person(buyer, store, support):
     order = await buyer.buy({buyer.socks["S"]: 1})
-    turn = await support.handle("Please exchange the socks for size L", customer_id=buyer.id)
-    turn = await support.handle("yes", conversation_id=turn.conversation_id, customer_id=buyer.id)
-    assert turn.handoff
+    turn = await agreed(support, "Please exchange the socks for size L", customer_id=buyer.id)
+    assert ([action.tool for action in turn.actions], bool(turn.handoff)) == (["exchange_items"], True)
     assert len((await store.order(order["id"]))["items"]) == 1
 
 
@@ -86,7 +86,7 @@ async def test_a_cancellation_pays_everything_back_once(buyer, store, support):
     turn = await support.handle(f"Cancel order {order['display_id']}", customer_id=buyer.id)
     turn = await support.handle("yes", conversation_id=turn.conversation_id, customer_id=buyer.id)
     assert "$164.11" in turn.reply
-    await support.handle(f"Where is my refund for order {order['display_id']}?", customer_id=buyer.id)
+    await agreed(support, f"Where is my refund for order {order['display_id']}?", customer_id=buyer.id)
 
     record = await store.order(order["id"])
     assert (record["status"], refunds(record)) == ("canceled", [164.106])
@@ -119,6 +119,7 @@ def test_the_example_serves_a_customer_who_proves_their_address():
 
                 assert "$17.28" not in say("I want to return one pair of socks. I am customer1@example.com")
                 assert "$17.28" in say(printed(r"mail to customer1@example.com.*?(\d{6})"))
+                assert "I've opened a return" in say("yes")
         finally:
             example.terminate()
 

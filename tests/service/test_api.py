@@ -40,6 +40,26 @@ def problem_status(answer):
     return answer.status_code
 
 
+def yes_to(answer):
+    """The message that agrees to what a turn offers."""
+    [found] = [each["id"] for each in answer.json()["choices"] if each["label"] == "Yes"]
+    return {"choice": found}
+
+
+def events_of(answer):
+    return [(name, json.loads(data)) for name, data in re.findall(r"event: (\w+)\ndata: (.*)\n\n", answer.text)]
+
+
+def turn_of(answer):
+    """Streamed or not."""
+    assert answer.status_code == 200, answer.text
+    return dict(events_of(answer))["turn"] if "event-stream" in answer.headers["content-type"] else answer.json()
+
+
+def outcomes(turn):
+    return {each["tool"]: each["status"] for each in turn["actions"]}
+
+
 def test_every_route_against_every_kind_of_caller(serve):
     web = serve("--rate", 1000)
     turn = web.say(LAPTOP, web.signed("C-61002")).json()
@@ -140,32 +160,97 @@ def test_a_customer_sees_outcomes_and_nothing_internal(serve):
 
 
 def test_progress_is_streamed_and_then_the_turn(serve):
-    web, accept = serve(), {"accept": "text/event-stream"}
-    events = re.findall(r"event: (\w+)\ndata: (.*)\n\n", web.say(THREE, web.signed("C-48213"), headers=accept).text)
-    assert [name for name, _ in events] == ["concerns", *["subagent_started"] * 3, *["subagent_finished"] * 3, "turn"]
-    assert "I've refunded" in json.loads(events[-1][1])["reply"]
+    web = serve()
+    token, steps = web.signed("C-48213"), ["concerns", *["subagent_started"] * 3, *["subagent_finished"] * 3, "turn"]
+    offer = events_of(web.say(THREE, token, headers=EVENTS))
+    yes = {"choice": offer[-1][1]["choices"][0]["id"]}
+    done = events_of(web.call("POST", MESSAGES, token, EVENTS, json=yes))
+    assert [name for name, _ in offer] == [name for name, _ in done] == steps
+    assert "I've refunded" in done[-1][1]["reply"]
+
+
+@pytest.mark.parametrize("headers", [{}, EVENTS], ids=["plain", "streamed"])
+def test_a_choice_answers_in_place_of_text(serve, cli, headers):
+    web = serve()
+    token = web.signed("C-48213")
+
+    def send(**message):
+        return turn_of(web.call("POST", MESSAGES, token, headers, json=message))
+
+    def read():
+        return web.call("GET", "/v1/conversations/c", token).json()
+
+    offer = send(text=THREE)
+    yes, _, refund, _, no = offer["choices"]
+    assert (yes["label"], no["label"], refund.keys()) == ("Yes", "No", {"id", "label"})
+    assert (set(outcomes(offer).values()), read()["choices"]) == ({"awaiting_confirmation"}, offer["choices"])
+
+    for both_or_neither in {"text": "yes", "choice": yes["id"]}, {}, {"language": "de"}, {"choice": ""}:
+        assert problem_status(web.call("POST", MESSAGES, token, headers, json=both_or_neither)) == 422
+    stranger = web.signed("C-70344")
+    assert problem_status(web.call("POST", MESSAGES, stranger, headers, json={"choice": yes["id"]})) == 404
+    assert len(read()["messages"]) == 2
+
+    paid = send(choice=refund["id"], message_id="1")
+    assert (outcomes(paid)["process_refund"], "I've refunded" in paid["reply"]) == ("executed", True)
+    assert send(choice=refund["id"], message_id="1") == paid
+    assert (read()["messages"][2]["text"], read()["choices"]) == (refund["label"], paid["choices"])
+
+    # The first yes was to all three, which is no longer the question.
+    for stale in yes["id"], refund["id"], "never_offered":
+        assert send(choice=stale)["actions"] == []
+    assert [each["tool"] for each in cli("ledger", "--json").json if each["status"] == "executed"] == ["process_refund"]
+
+
+@pytest.mark.parametrize("headers", [{}, EVENTS], ids=["plain", "streamed"])
+def test_a_language_holds_for_the_rest_of_its_conversation(serve, headers):
+    web = serve()
+    token = web.signed("C-48213")
+
+    def send(path=MESSAGES, **message):
+        return turn_of(web.call("POST", path, token, headers, json=message))
+
+    offer = send(text=TWICE, language="de-AT")
+    assert (offer["language"], [each["label"] for each in offer["choices"]]) == ("de", ["Ja", "Nein"])
+    assert web.call("GET", "/v1/conversations/c", token).json()["choices"] == offer["choices"]
+    paid = send(choice=offer["choices"][0]["id"])
+    assert (paid["language"], outcomes(paid), paid["choices"]) == ("de", {"process_refund": "executed"}, [])
+    assert ("184,50" in paid["reply"], "erstattet" in paid["reply"]) == (True, True)
+    assert web.call("GET", "/v1/conversations/c", token).json()["choices"] == []
+    assert send("/v1/conversations/other/messages", text="hi", language="tlh")["language"] == "en"
+
+
+def test_a_guests_private_choices_are_not_shown_before_their_proof(serve):
+    web = serve()
+    guest = web.call("POST", "/v1/conversations").json()
+    turn = web.say(f"{THREE} I'm c-48213@example.com", guest["token"], guest["conversation_id"]).json()
+    read = web.call("GET", f"/v1/conversations/{guest['conversation_id']}", guest["token"]).json()
+    assert turn["choices"] == read["choices"] == [{"id": "new_code", "label": "Send me a new code"}]
 
 
 @pytest.mark.parametrize(
     ("path", "body", "headers", "status"),
     [
         (MESSAGES, {"text": " "}, {}, 422),
-        (MESSAGES, {"text": TWICE, "customer_id": "C-61002"}, {}, 422),
-        (MESSAGES, {"text": "x" * 10_001}, {}, 413),
-        (MESSAGES, {"text": TWICE}, {"authorization": "Bearer expired"}, 401),
-        ("/v1/conversations/guest_1/messages", {"text": TWICE}, {}, 404),
+        (MESSAGES, {"text": "yes", "customer_id": "C-61002"}, {}, 422),
+        (MESSAGES, {"text": "yes".ljust(10_001)}, {}, 413),
+        (MESSAGES, {"text": "yes"}, {"authorization": "Bearer expired"}, 401),
+        ("/v1/conversations/guest_1/messages", {"text": "yes"}, {}, 404),
     ],
 )
 async def test_a_refused_message_gets_its_status_and_no_stream(client, shop, path, body, headers, status):
+    await client.post(MESSAGES, json={"text": TWICE})
     assert problem_status(await client.post(path, json=body, headers=EVENTS | headers)) == status
-    assert (await client.post(MESSAGES, json={"text": "hi"})).status_code == 200
     assert await shop.refunded() == []
+    assert (await client.post(MESSAGES, json={"text": "yes"})).status_code == 200
+    assert await shop.refunded() == [184.5]
 
 
 async def test_a_quiet_stream_is_kept_alive(client, shop, monkeypatch):
     monkeypatch.setattr("fastapi.routing._PING_INTERVAL", 0.02)
     shop.before["refund"] = lambda: anyio.sleep(0.2)
-    answer = await client.post(MESSAGES, json={"text": TWICE}, headers=EVENTS)
+    yes = yes_to(await client.post(MESSAGES, json={"text": TWICE}))
+    answer = await client.post(MESSAGES, json=yes, headers=EVENTS)
     assert re.search(r"\n\n: ping\n\n.*event: turn\n", answer.text, re.DOTALL)
     assert ("no-store" in answer.headers["cache-control"], answer.headers["x-accel-buffering"]) == (True, "no")
 
@@ -229,7 +314,8 @@ def test_a_guest_verifies_by_a_code_sent_over_smtp(serve):
         assert any(inbox or time.sleep(0.02) for _ in range(500))
         [(recipients, body)] = inbox
         assert web.say("hi", web.signed("C-70344"), guest["conversation_id"]).status_code == 404
-        turn = web.say(code := re.search(r"\d{6}", body)[0], *mine).json()
+        yes = yes_to(web.say(code := re.search(r"\d{6}", body)[0], *mine))
+        turn = web.call("POST", f"/v1/conversations/{mine[1]}/messages", mine[0], json=yes).json()
     finally:
         smtp.stop()
     assert (recipients, turn["customer_id"], turn["actions"][0]["status"]) == (
@@ -258,10 +344,12 @@ def test_shutting_down_finishes_running_turns(serve, agents, cli, hangs_up):
     set_hooks(agents, "PreToolUse", "touch started; sleep 1.5", matcher="process_refund")
     web = serve("--agents", agents)
     token = web.signed("C-48213")
+    yes = yes_to(web.say(TWICE, token))
+    (agents / "started").unlink()
 
     def ask():
         headers = {"authorization": f"Bearer {token}", "accept": "text/event-stream"}
-        with web.client.stream("POST", "/v1/conversations/c/messages", json={"text": TWICE}, headers=headers) as answer:
+        with web.client.stream("POST", MESSAGES, json=yes, headers=headers) as answer:
             return hangs_up or b"I've refunded" in answer.read()
 
     with ThreadPoolExecutor() as pool:
@@ -332,7 +420,8 @@ def test_the_example_host_mounts_it_beside_its_own_routes(tmp_path):
         ):
             try:
                 headers = {"authorization": f"Bearer {client.get('/my/support-token').json()['token']}"}
-                turn = client.post("/support/v1/conversations/c/messages", json={"text": TWICE}, headers=headers).json()
+                yes = yes_to(client.post(f"/support{MESSAGES}", json={"text": TWICE}, headers=headers))
+                turn = client.post(f"/support{MESSAGES}", json=yes, headers=headers).json()
                 console = client.post("/support/console/sign-in", data={"token": "s" * 32})
                 styles = client.get(re.search(r'href="(\S+css)"', console.text)[1])
                 chat = client.get("/support/console/chat")
@@ -358,8 +447,10 @@ def test_bad_tokens_and_forged_addresses_do_not_change_a_guests_allowance(serve)
 
 def test_shadow_mode_shows_the_customer_nothing(serve):
     web = serve("--mode", "shadow")
-    turn = web.say(LAPTOP, web.signed("C-61002")).json()
-    assert (turn["reply"], turn["concerns"], turn["actions"], turn["handoff"]) == ("", [], [], None)
+    for text, customer in (LAPTOP, "C-61002"), (TWICE, "C-48213"):
+        turn = web.say(text, token := web.signed(customer), customer).json()
+        assert (turn["reply"], turn["concerns"], turn["actions"], turn["handoff"]) == ("", [], [], None)
+        assert turn["choices"] == web.call("GET", f"/v1/conversations/{customer}", token).json()["choices"] == []
 
 
 async def test_a_message_beyond_the_process_s_room_gets_a_503_and_can_be_repeated(client, shop):
@@ -370,7 +461,8 @@ async def test_a_message_beyond_the_process_s_room_gets_a_503_and_can_be_repeate
         await released.wait()
 
     shop.before["refund"] = wait
-    first = asyncio.create_task(client.post("/v1/conversations/a/messages", json={"text": "I was charged twice"}))
+    yes = yes_to(await client.post(MESSAGES, json={"text": TWICE}))
+    first = asyncio.create_task(client.post(MESSAGES, json=yes))
     await arrived.wait()
     refused = await client.post("/v1/conversations/b/messages", json={"text": "hi"})
     assert (refused.status_code, refused.headers["retry-after"], refused.headers["connection"]) == (

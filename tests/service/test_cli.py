@@ -8,7 +8,8 @@ from helpers import NOT_VERIFIED, THREE, TWICE, edit
 
 
 def test_ask_prints_the_turn_and_the_ledger_keeps_it(cli):
-    turn = cli("ask", THREE, "--customer", "C-48213", "--conversation", "chat-17", "--json").json
+    me = "--customer", "C-48213", "--conversation", "chat-17", "--json"
+    turn = cli("ask", "--choice", cli("ask", THREE, *me).json["choices"][0]["id"], *me).json
     assert (turn["conversation_id"], turn["engine"], turn["customer_id"], turn["handoff"]) == (
         "chat-17",
         "offline",
@@ -31,8 +32,62 @@ def test_ask_prints_the_turn_and_the_ledger_keeps_it(cli):
 def test_a_guest_sees_the_code_beside_the_json(cli):
     first = cli("ask", f"{TWICE} I'm c-48213@example.com", "--json")
     code = re.search(r"\b\d{6}\b", first.stderr)[0]
-    second = cli("ask", code, "--conversation", first.json["conversation_id"], "--json")
-    assert [action["status"] for action in second.json["actions"]] == ["executed"]
+    same = "--conversation", first.json["conversation_id"], "--json"
+    cli("ask", code, *same)
+    assert [action["status"] for action in cli("ask", "yes", *same).json["actions"]] == ["executed"]
+
+
+def test_ask_lists_the_choices_and_what_to_run_to_pick_one(cli):
+    offer = cli("ask", TWICE, "--customer", "C-48213")
+    choices = dict(line.split(maxsplit=2)[:0:-1] for line in offer.stderr.splitlines() if "  --choice" in line)
+    assert (list(choices), "--choice" in offer.stdout) == (["Yes", "No"], False)
+    same = re.search(r"To answer: casework ask (.*) and then", offer.stderr)[1].split()
+    assert "I've refunded" in cli("ask", *same, "--choice", choices["Yes"]).stdout
+    assert "I've refunded" not in cli("ask", *same, "--choice", choices["Yes"]).stdout
+    assert [action["status"] for action in cli("ledger", "--json").json] == ["executed"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [([], "either"), (["yes", "--choice", "yes_1"], "either"), (["--choice", "yes_1"], "needs the --conversation")],
+)
+def test_ask_takes_a_message_or_a_choice_in_a_conversation(cli, arguments, says):
+    assert says in cli("ask", *arguments, code=2).stderr
+
+
+def test_ask_keeps_to_the_language_that_it_was_given(cli):
+    me = "--customer", "C-48213", "--conversation", "c", "--json"
+    offer = cli("ask", TWICE, "--language", "fr", *me).json
+    assert (offer["language"], [each["label"] for each in offer["choices"]]) == ("fr", ["Oui", "Non"])
+    paid = cli("ask", "--choice", offer["choices"][0]["id"], *me).json
+    assert (paid["language"], paid["actions"][0]["status"], "184,50" in paid["reply"]) == ("fr", "executed", True)
+
+
+def test_ask_says_when_a_language_has_no_catalog(cli):
+    assert "no catalog for tlh" in cli("ask", "hi", "--language", "tlh").stderr
+    assert "no catalog" not in cli("ask", "hi", "--language", "de-AT").stderr
+
+
+def test_chat_numbers_the_choices_and_takes_a_number(cli):
+    done = cli("chat", "--customer", "C-48213", stdin=f"{THREE}\n 3\n".encode())
+    offer, paid = done.stdout.split("you> ")[1:3]
+    numbered = re.findall(r"^  \[(\d)\] (\w+ ?\w*)", offer, re.MULTILINE)
+    assert numbered == [("1", "Yes"), ("2", "Just open"), ("3", "Just refund"), ("4", "Just send"), ("5", "No")]
+    assert "I've refunded" in paid
+    assert [each["tool"] for each in cli("ledger", "--json").json if each["status"] == "executed"] == ["process_refund"]
+
+
+def test_chat_takes_a_number_that_is_not_listed_as_text(cli):
+    done = cli("chat", "--customer", "C-48213", "--language", "es", stdin=b"Cancel my kettle\n7\n")
+    assert "[1] Sí" in done.stdout
+    assert "executed" not in [each["status"] for each in cli("ledger", "--json").json]
+
+
+def test_chat_takes_up_the_choices_of_the_conversation_that_it_continues(cli):
+    me = "--customer", "C-48213", "--conversation", "c"
+    cli("ask", TWICE, *me)
+    question, paid = cli("chat", *me, stdin=b"1\n").stdout.split("you> ")[:2]
+    assert ("$184.50" in question, "[1] Yes" in question, "I've refunded" in paid) == (True, True, True)
 
 
 def test_chat_goes_on_after_a_bad_message(cli):
@@ -97,6 +152,7 @@ def test_the_demo_shows_each_step_and_leaves_nothing_behind(cli, tmp_path):
     shown = " ".join(cli("demo").stdout.split())
     for part in "billing_dispute → billing", "timeline", "refund_limit", "root_cause", NOT_VERIFIED:
         assert part in shown
+    assert ("[Yes]" in shown, shown.count("I've refunded the extra")) == (True, 2)
     assert list(tmp_path.iterdir()) == []
 
 

@@ -48,6 +48,41 @@ def test_from_a_customers_message_through_approval_to_the_outcome_in_the_chat(pa
     expect(page.get_by_role("row", name="over limit")).to_be_visible()
 
 
+@pytest.mark.parametrize("width", [1280, 360])
+def test_the_chats_buttons_answer_its_question(page, web, cli, tmp_path, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(f"{web.url}/console/chat?customer=C-48213")
+    page.get_by_role("button", name="Send").click()
+    buttons, log = page.get_by_role("group", name="Choices").get_by_role("button"), page.get_by_role("log")
+    labels = ["Yes", *(re.compile(f"^Just {each}") for each in ("open", "refund", "send")), "No"]
+    expect(buttons).to_have_text(labels, timeout=20_000)
+    page.screenshot(path=tmp_path / "offer.png", full_page=True)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.reload()
+    expect(buttons).to_have_text(labels)
+
+    page.get_by_label("Message").fill("half a thought")
+    buttons.filter(has_text="Just refund").press("Enter")
+    expect(log).to_contain_text("I've refunded the extra $184.50", timeout=20_000)
+    expect(log.locator(".customer").last).to_contain_text("Just refund the duplicate charge")
+    expect(buttons.filter(has_text="Just refund")).to_have_count(0)
+    expect(page.get_by_label("Message")).to_have_value("half a thought")
+
+    page.get_by_role("button", name="No", exact=True).click()
+    expect(buttons).to_have_count(0, timeout=20_000)
+    ledger = {each["tool"]: each["status"] for each in cli("ledger", "--json").json}
+    assert ledger == {"process_refund": "executed", "start_return": "denied", "change_order_address": "denied"}
+
+
+def test_the_chat_passes_a_language_on(web):
+    web.client.get(web.link)
+    token = re.search(r'data-token="(\w+)"', web.client.get("/console/chat", follow_redirects=True).text)[1]
+    chat, message = {"chat": f"try_{'0' * 16}", "customer": "C-48213"}, {"text": "Cancel my kettle", "language": "de"}
+    web.client.post("/console/chat/messages", params=chat, json=message, headers={"x-form-token": token})
+    choices = web.client.get("/console/chat/lines", params=chat).json()["choices"]
+    assert [each["label"] for each in choices] == ["Ja", "Nein"]
+
+
 def test_a_changed_amount_by_keyboard_on_a_phone(page, web):
     web.say("Please refund $120 for order 77310.", web.signed("C-50771"))
     page.set_viewport_size({"width": 360, "height": 740})

@@ -14,7 +14,7 @@ from pathlib import Path
 import anyio
 import pytest
 
-from helpers import TWICE, on_both_databases, raising
+from helpers import TWICE, agreed, on_both_databases, raising
 
 CASEWORK = Path(sys.executable).with_name("casework")
 
@@ -22,8 +22,13 @@ CASEWORK = Path(sys.executable).with_name("casework")
 @pytest.mark.slow
 @on_both_databases
 def test_eight_processes_on_a_new_database_refund_once(cli, database):
+    def say(text, number):
+        return cli("ask", text, "--customer", "C-48213", "--conversation", number, "--db", database, "--json").json
+
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda _: cli("ask", TWICE, "--customer", "C-48213", "--db", database), range(8)))
+        offers = list(pool.map(say, [TWICE] * 8, range(8)))
+        assert [each["actions"][0]["status"] for each in offers] == ["awaiting_confirmation"] * 8
+        list(pool.map(say, ["yes"] * 8, range(8)))
     assert sorted(action["status"] for action in cli("ledger", "--json", "--db", database).json) == ["denied"] * 7 + [
         "executed"
     ]
@@ -63,7 +68,7 @@ def test_a_supervisor_works_the_queue(cli):
 async def test_workers_settle_a_lost_answer_and_mail_the_outcome(support, shop, clock, database, tmp_path):
     clock.ahead = timedelta(minutes=-2)
     shop.after["refund"] = raising(ConnectionError())
-    await support.handle(TWICE, customer_id="C-48213")
+    assert (await agreed(support, TWICE, customer_id="C-48213")).actions[0].status == "unknown"
     clock.ahead = timedelta()
     with (log := tmp_path / "log").open("a") as stderr:
         workers = [await anyio.open_process([CASEWORK, "worker", "--db", database], stderr=stderr) for _ in range(2)]
@@ -82,8 +87,9 @@ async def test_workers_settle_a_lost_answer_and_mail_the_outcome(support, shop, 
 async def test_a_sqlite_file_that_cannot_be_written_is_a_clear_error_and_moves_no_money(
     support, shop, database, tmp_path, trouble
 ):
-    await shop.customer("C-48213")
-    command = [CASEWORK, "ask", TWICE, "--customer", "C-48213", "--db", f"{database}?timeout=0.2"]
+    offer = await support.handle(TWICE, customer_id="C-48213", conversation_id="c")
+    command = [CASEWORK, "ask", "--choice", offer.choices[0].id, "--customer", "C-48213", "--conversation", "c"]
+    command += ["--db", f"{database}?timeout=0.2"]
     no_room = (lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1, 1))) if trouble == "full" else None
     with closing(sqlite3.connect(tmp_path / "support.db", isolation_level=None)) as other:
         if trouble == "locked":
@@ -95,6 +101,8 @@ async def test_a_sqlite_file_that_cannot_be_written_is_a_clear_error_and_moves_n
         True,
         [],
     )
+    await anyio.run_process(command)
+    assert await shop.refunded() == [184.5]
 
 
 def test_an_unreachable_database_is_a_clear_error_without_its_password(cli):

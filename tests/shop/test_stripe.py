@@ -12,6 +12,7 @@ from casework.shop import Money, Order, ShopRefusedError
 from casework.shop.stripe import StripePayments, StripeRequestError
 from casework.shop.stripe import payments as adapter
 from fake_stripe import FakeStripe
+from helpers import agreed
 
 DAY = 86400
 
@@ -510,7 +511,7 @@ async def test_a_coordinator_refunds_a_duplicate_once_and_hears_that_it_failed(s
     stripe.fail("lose_answer")
     support = await start(shop=[orders, connect(stripe)])
     for each in "ab":
-        await support.handle("I was charged twice for my blender.", conversation_id=each, customer_id="C-48213")
+        await agreed(support, "I was charged twice for my blender.", conversation_id=each, customer_id="C-48213")
     assert (paid(stripe), await support.handoffs()) == ([(charges[1], 18450)], [])
 
     failure = stripe.move(stripe.refunds[0]["id"], "failed")
