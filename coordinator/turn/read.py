@@ -86,9 +86,10 @@ def _take_split(turn: OpenTurn, split: Split) -> None:
         else:
             answers = any(each.name in ("yes", "no") for each in split.labels)
             _take_part(turn, part, concern, alone=len(parts) == 1 and not answers)
-    # What nobody understood may be second thoughts.
-    unclear = any(part.is_unclear for part in parts)
-    take_labelled_answers(turn, [each for each in split.labels if not (unclear and each.name == "yes")])
+    # What nobody understood may be second thoughts, and so may a wish for a person.
+    in_doubt = any(part.is_unclear or part.kind == "human" for part in parts)
+    labels = [each for each in split.labels if not (in_doubt and each.name == "yes")]
+    take_labelled_answers(turn, labels, beside_a_question=any(x.intent in ("question", "policy") for x in parts))
     _note_the_rest(turn, split)
 
 
