@@ -49,7 +49,7 @@ from .shadow import Shadow
 from .supervisor import Supervisor, find_handoff
 from .toolbox import CustomerToolbox
 from .turn.concerns import checked, new_concern, unlabelled
-from .turn.open_turn import Message
+from .turn.open_turn import STALE_CHOICE, Message
 from .turn.read import read_sentences
 from .turn.run import take_turn
 from .turn.summary import ChoiceSummary, Turn, Update
@@ -57,7 +57,6 @@ from .turn.summary import ChoiceSummary, Turn, Update
 Mode = Literal["live", "approve", "shadow"]
 
 _RECENT_TURNS = 1000
-_STALE_CHOICE = "[An earlier choice]"
 
 
 class Coordinator:
@@ -169,7 +168,7 @@ class Coordinator:
         """
         if choice is not None and text:
             raise InputError("give either a message or a choice, not both")
-        text = clean(text or "") if choice is None else _STALE_CHOICE
+        text = clean(text or "") if choice is None else STALE_CHOICE
         check_id("choice", choice)
         check_id("language", language)
         for name, value in ("conversation", conversation_id), ("customer", customer_id), ("message", message_id):

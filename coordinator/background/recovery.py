@@ -20,7 +20,7 @@ from ..conversation.schedule import CONFIRMATION_LIFETIME, SETTLE_AFTER, is_too_
 from ..conversation.state import State
 from ..errors import InputError
 from ..runtime import Runtime
-from ..turn.open_turn import Message
+from ..turn.open_turn import STALE_CHOICE, Message
 from ..turn.run import take_turn
 from .approvals import carry_out, propose_rest, tell_outcome
 from .payouts import follow, record_change
@@ -58,8 +58,10 @@ async def _finish_turns(runtime: Runtime, conversation_id: str) -> bool:
     unanswered = await runtime.ledger.read(lambda tx: tx.turns.unanswered(conversation_id))
     for turn in unanswered:
         voucher = Voucher(turn.customer_id, "host") if turn.customer_id and turn.verified_by == "host" else None
+        choice = STALE_CHOICE if turn.text == STALE_CHOICE else None  # These are our words, and not to be read.
+        message = Message(conversation_id, turn.message_id, turn.text, voucher, choice, recovered=True)
         with suppress(InputError):  # Its sender has retried it meanwhile, and their proof has since run out.
-            await take_turn(runtime, Message(conversation_id, turn.message_id, turn.text, voucher, recovered=True))
+            await take_turn(runtime, message)
     return bool(unanswered)
 
 

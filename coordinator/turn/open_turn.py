@@ -18,6 +18,9 @@ from ..runtime import Runtime
 from .concerns import new_concern
 from .engine_calls import EngineCalls
 
+STALE_CHOICE = "[An earlier choice]"
+"""The stored text of a choice that no open question offers. Any other is stored as its label."""
+
 
 @dataclass(frozen=True, slots=True)
 class Message:
