@@ -30,12 +30,19 @@ def bundled(language: str) -> Templates:
 def own_catalogs(directory: Path, known: Templates, tools: Collection[str]) -> tuple[str, dict[str, Templates]]:
     """The shop's default language, which is that of its `replies.yaml`, and its entries for each language."""
     default, catalogs, paths = "en", dict[str, Templates](), dict[str, Path]()
-    for path in sorted(directory.iterdir()):
-        if name := _FILE_NAME.fullmatch(path.name):
-            language, entries = _read(path, (name[1] or "").lower(), known, tools)
-            if (first := paths.setdefault(language, path)) != path:
-                raise DefinitionError(f"{directory}: holds {first.name} and {path.name}; keep one")
-            catalogs[language], default = entries, default if name[1] else language
+
+    def claim(language: str, path: Path) -> None:
+        if (first := paths.setdefault(language, path)) != path:
+            raise DefinitionError(f"{directory}: holds {first.name} and {path.name}; keep one")
+
+    matches = ((path, _FILE_NAME.fullmatch(path.name)) for path in sorted(directory.iterdir()))
+    named = {path: (name[1] or "").lower() for path, name in matches if name}
+    for path, suffix in named.items():  # Two with no suffix would each set the default, whatever their locales.
+        claim(suffix, path)
+    for path, suffix in named.items():
+        language, entries = _read(path, suffix, known, tools)
+        claim(language, path)
+        catalogs[language], default = entries, default if suffix else language
     return default, catalogs
 
 
