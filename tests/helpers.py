@@ -17,6 +17,9 @@ THREE = (
     "and please send my next order to 12 Elm Street, Denver, CO 80202."
 )
 TWICE = "I was charged twice for the blender."
+TO_ELM = "Send my kettle to 12 Elm Street, Denver, CO 80202"
+TO_LAKE = "Sorry, send my kettle to 9 Lake Road, Austin, TX 78701"
+LAKE = {"line1": "9 Lake Road", "city": "Austin", "region": "TX", "postal_code": "78701"}
 ELM = {"line1": "12 Elm Street", "city": "Denver", "region": "CO", "postal_code": "80202"}
 DUPLICATE = {"customer_id": "C-48213", "order_id": "99120", "amount": 184.5}
 NOT_VERIFIED = "Cannot process refund — customer identity not verified. Please call get_customer first."
@@ -93,6 +96,12 @@ def without_limits(agents):
     return agents
 
 
+def at_once(agents):
+    """An order's address then needs no yes, so a model's three writes for THREE are made in one turn."""
+    edit(agents / "account.md", "\ntools:", "\nat_once: [change_order_address]\ntools:")
+    return agents
+
+
 class Proposer:
     """An engine that raises one concern, and makes the calls that it is given."""
 
@@ -117,6 +126,36 @@ class Proposer:
         if turn.actions[0].status == "awaiting_confirmation":
             return await support.handle("yes", conversation_id=turn.conversation_id, customer_id=customer_id)
         return turn
+
+
+class Decisive(Proposer):
+    """Proposes what THREE, TWICE, TO_ELM and TO_LAKE ask for as a model would, however often it is asked."""
+
+    REQUESTS = (
+        (
+            "I want to return it",
+            "return",
+            "start_return",
+            {"order_id": "99120", "line_ids": ["L1"], "reason": "damaged"},
+        ),
+        ("I was charged twice", "billing_dispute", "process_refund", DUPLICATE),
+        ("12 Elm Street", "address_change", "change_order_address", {"order_id": "99188", "address": ELM}),
+        ("9 Lake Road", "address_change", "change_order_address", {"order_id": "99188", "address": LAKE}),
+    )
+
+    async def split(self, reading, meter):
+        numbers = [each.number for each in reading.sentences]
+        return Split([Part(kind, numbers) for words, kind, *_ in self.REQUESTS if words in reading.text])
+
+    async def work(self, assignment, meter):
+        await assignment.dispatcher.run(
+            [
+                Call(tool, arguments, concern_id=concern.id)
+                for concern in assignment.concerns
+                for words, kind, tool, arguments in self.REQUESTS
+                if kind == concern.kind and words in concern.quotes[-1]
+            ]
+        )
 
 
 class Crash(BaseException):

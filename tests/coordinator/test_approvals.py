@@ -5,7 +5,21 @@ import pytest
 
 from casework.coordinator import DecisionError, InputError
 from casework.shop import Money, ShopRefusedError
-from helpers import THREE, TWICE, Crash, edit, executed, mentions, on_both_databases, raising, set_hooks, statuses
+from helpers import (
+    THREE,
+    TWICE,
+    Crash,
+    Decisive,
+    agreed,
+    at_once,
+    edit,
+    executed,
+    mentions,
+    on_both_databases,
+    raising,
+    set_hooks,
+    statuses,
+)
 
 pytestmark = on_both_databases
 
@@ -15,6 +29,11 @@ LAPTOP = "I was charged twice for my laptop."
 @pytest.fixture
 def ask(support):
     return lambda text, customer="C-61002", chat="c": support.handle(text, customer_id=customer, conversation_id=chat)
+
+
+@pytest.fixture
+def agree(support):
+    return lambda text, customer="C-61002", chat="c": agreed(support, text, customer_id=customer, conversation_id=chat)
 
 
 @pytest.fixture
@@ -69,9 +88,9 @@ async def test_paying_in_one_conversation_clears_the_other_from_the_queue(ask, b
     assert await support.handoffs() == []
 
 
-async def test_settling_for_the_eligible_sum_closes_the_handoff(ask, support):
+async def test_settling_for_the_eligible_sum_closes_the_handoff(ask, agree, support):
     await ask("Please refund $120 for order 77310.", "C-50771")
-    assert executed(await ask("Ok, just refund the $80 then", "C-50771")) == ["process_refund"]
+    assert executed(await agree("Ok, just refund the $80 then", "C-50771")) == ["process_refund"]
     assert await support.handoffs() == []
 
 
@@ -146,7 +165,8 @@ async def test_an_approval_does_not_stand_in_for_the_customers_yes(ask, boss, sh
 async def test_two_blocked_actions_are_decided_apart_and_finished_siblings_do_not_rerun(start, agents, shop, steps):
     edit(agents / "billing.md", "per_order: 500", "per_order: 100")
     edit(agents / "returns.md", "days: 30", "days: 1")
-    handoff = (await (await start(agents=agents)).handle(THREE, customer_id="C-48213", conversation_id="c")).handoff
+    first = await start(agents=at_once(agents), engine=Decisive())
+    handoff = (await first.handle(THREE, customer_id="C-48213", conversation_id="c")).handoff
     restarted = await start(agents=agents)
     boss, ids = restarted.supervisor("supervisor"), {each.tool: each.id for each in handoff.blocked_actions}
     with pytest.raises(DecisionError, match="name one of"):
@@ -187,15 +207,15 @@ async def test_a_person_who_takes_over_silences_casework_until_they_give_it_back
     assert executed(await ask("Send me the invoice")) == ["send_invoice"]
 
 
-async def test_taking_over_in_the_middle_of_a_turn_stops_further_writes_and_the_reply(ask, boss, shop):
+async def test_taking_over_in_the_middle_of_a_turn_stops_further_writes_and_the_reply(agree, boss, shop):
     shop.after["change_order_address"] = lambda: boss.take_over("c")
-    turn = await ask(THREE, "C-48213")
+    turn = await agree(THREE, "C-48213")
     assert (turn.reply, executed(turn), await shop.refunded()) == ("", ["change_order_address"], [])
     assert statuses(turn) == {"return": "handed_off", "billing_dispute": "handed_off", "address_change": "resolved"}
 
 
-async def test_a_received_return_is_refunded_once_and_the_customer_is_told(ask, support, shop):
-    await ask("Please return the scarf", "C-82555")
+async def test_a_received_return_is_refunded_once_and_the_customer_is_told(agree, support, shop):
+    await agree("Please return the scarf", "C-82555")
     with pytest.raises(InputError, match="these lines only: L2"):
         await support.return_received("31001", ["L1"])
     results = await asyncio.gather(*(support.return_received("31001") for _ in range(3)))
@@ -204,8 +224,8 @@ async def test_a_received_return_is_refunded_once_and_the_customer_is_told(ask, 
     assert "refunded $20.00 for the returned scarf" in update.text
 
 
-async def test_a_received_return_above_the_limit_waits_for_a_person(ask, support, boss, shop):
-    await ask("Please return the laptop")
+async def test_a_received_return_above_the_limit_waits_for_a_person(agree, support, boss, shop):
+    await agree("Please return the laptop")
     assert (await support.return_received("88450")).status == "awaiting_approval"
     assert await support.return_received("88450") is None
     await boss.approve((await support.handoffs())[0].id)
@@ -214,7 +234,8 @@ async def test_a_received_return_above_the_limit_waits_for_a_person(ask, support
 
 async def test_shadow_mode_decides_and_records_but_changes_and_sends_nothing(start, support, shop):
     shadow = await start(mode="shadow")
-    turn = await shadow.handle(THREE, customer_id="C-48213")
+    for text in THREE, "yes":
+        turn = await shadow.handle(text, customer_id="C-48213", conversation_id="three")
     assert (turn.reply, "I've refunded" in turn.draft) == ("", True)
     assert [(each.status, each.verdicts[0].cause) for each in turn.actions] == [("denied", "would_execute")] * 3
     assert (await shadow.handle(LAPTOP, customer_id="C-61002")).handoff.refund_amount == Money.of(920, "USD")
@@ -222,13 +243,14 @@ async def test_shadow_mode_decides_and_records_but_changes_and_sends_nothing(sta
     await shadow.handle("Cancel my kettle", customer_id="C-48213", conversation_id="c")
     assert (set(shop.calls), await support.handoffs()) == ({"customer", "orders", "order"}, [])
     assert (await support.handle("yes", customer_id="C-48213", conversation_id="c")).actions == ()
-    assert len(executed(await support.handle(THREE, customer_id="C-48213"))) == 3
+    assert len(executed(await agreed(support, THREE, customer_id="C-48213"))) == 3
 
 
 async def test_in_approve_mode_every_write_waits_and_the_customers_yes_comes_first(start, shop):
     careful, ids = await start(mode="approve"), {"customer_id": "C-48213", "conversation_id": "c"}
-    assert {action.status for action in (await careful.handle(THREE, **ids)).actions} == {"awaiting_approval"}
-    assert (await careful.handle("Cancel my kettle", **ids)).actions[0].status == "awaiting_confirmation"
+    for text, status in (THREE, "awaiting_confirmation"), ("yes", "awaiting_approval"):
+        assert [action.status for action in (await careful.handle(text, **ids)).actions] == [status] * 3
+    assert (await careful.handle("Please cancel order 99188.", **ids)).actions[0].status == "awaiting_confirmation"
     handoff = (await careful.handle("yes", **ids)).handoff
     assert set(shop.calls) == {"customer", "orders"}
     boss = careful.supervisor("supervisor")
@@ -241,11 +263,11 @@ async def test_the_daily_cap_holds_across_customers_at_once(start, clock):
     desks = [await start(daily_refund_cap=Money.of(200, "USD")) for _ in range(2)]
     asks = ((TWICE, "C-48213"), ("Refund $80 for order 77310", "C-50771"))
     turns = await asyncio.gather(
-        *(desk.handle(text, customer_id=who) for desk, (text, who) in zip(desks, asks, strict=True))
+        *(agreed(desk, text, customer_id=who) for desk, (text, who) in zip(desks, asks, strict=True))
     )
     assert sorted(turn.actions[0].status for turn in turns) == ["awaiting_approval", "executed"]
     clock.ahead = timedelta(hours=25)
-    assert sum([len(executed(await desks[0].handle(text, customer_id=who))) for text, who in asks]) == 1
+    assert sum([len(executed(await agreed(desks[0], text, customer_id=who))) for text, who in asks]) == 1
 
 
 async def test_a_request_that_changed_after_it_was_raised_has_to_be_named(ask, boss, shop):
@@ -277,7 +299,7 @@ async def test_an_approval_does_not_lift_an_objection_that_came_later(ask, start
 
 async def test_a_customer_can_take_back_what_waits_for_approval(ask, support):
     await ask("Cancel the sofa", "C-82555")
-    assert "I won't cancel order 31002" in (await ask("Actually don't cancel it", "C-82555")).reply
+    assert "I've left order 31002 as it is" in (await ask("Actually don't cancel it", "C-82555")).reply
     assert ([action.status for action in await support.actions()], await support.handoffs()) == (["denied"], [])
 
 
@@ -308,26 +330,26 @@ async def test_an_approved_question_that_lapses_is_not_asked_afterwards(ask, bos
     assert ("no answer in time" in reply, "Shall I" in reply) == (True, False)
 
 
-async def test_a_failed_refund_leaves_the_queue_when_another_conversation_pays_it(ask, support, shop):
+async def test_a_failed_refund_leaves_the_queue_when_another_conversation_pays_it(agree, support, shop):
     shop.before["refund"] = raising(ShopRefusedError())
-    await ask(TWICE, "C-48213", "a")
+    await agree(TWICE, "C-48213", "a")
     shop.before.clear()
-    await ask(TWICE, "C-48213", "b")
+    await agree(TWICE, "C-48213", "b")
     await support.catch_up()
     assert (await support.handoffs(), "already been refunded" in (await support.updates("a"))[0].text) == ([], True)
 
 
-async def test_the_rest_of_a_request_stays_open_when_another_conversation_pays_part(ask, support):
+async def test_the_rest_of_a_request_stays_open_when_another_conversation_pays_part(ask, agree, support):
     await ask("Please refund $120 for order 77310.", "C-50771", "a")
-    await ask("Please refund $80 for order 77310.", "C-50771", "b")
+    await agree("Please refund $80 for order 77310.", "C-50771", "b")
     await support.catch_up()
     [handoff] = await support.handoffs()
     assert (handoff.refund_amount, handoff.blocked_actions) == (Money.of(40, "USD"), ())
 
 
-async def test_a_return_is_refunded_after_a_lost_answer_on_its_order_is_settled(ask, support, shop, clock):
+async def test_a_return_is_refunded_after_a_lost_answer_on_its_order_is_settled(start, support, shop, clock):
     shop.after["refund"] = raising(TimeoutError())
-    await ask(THREE, "C-48213")
+    await (await start(engine=Decisive())).handle(THREE, customer_id="C-48213")
     shop.after.clear()
     assert await support.return_received("99120") is None
     clock.ahead = timedelta(minutes=1)
@@ -335,14 +357,14 @@ async def test_a_return_is_refunded_after_a_lost_answer_on_its_order_is_settled(
     assert await shop.refunded() == [184.5, 184.5]
 
 
-async def test_a_return_that_another_refund_seems_to_cover_goes_to_a_person(ask, support, boss):
+async def test_a_return_that_another_refund_seems_to_cover_goes_to_a_person(ask, agree, support, boss):
     await boss.approve((await ask("Please refund $20 for order 31001", "C-82555")).handoff.id)
-    await ask("Please return the scarf", "C-82555")
+    await agree("Please return the scarf", "C-82555")
     assert (await support.return_received("31001")).status == "awaiting_approval"
 
 
-async def test_a_reported_return_is_refunded_once_the_shop_is_back(ask, support, shop, clock):
-    await ask("Please return the scarf", "C-82555")
+async def test_a_reported_return_is_refunded_once_the_shop_is_back(agree, support, shop, clock):
+    await agree("Please return the scarf", "C-82555")
     with pytest.raises(InputError):
         await support.return_received("31001", [])
     shop.before["customer"] = raising(TimeoutError())
@@ -353,8 +375,8 @@ async def test_a_reported_return_is_refunded_once_the_shop_is_back(ask, support,
     assert (await shop.refunded("31001"), await support.handoffs()) == ([20], [])
 
 
-async def test_reporting_a_return_again_does_not_reopen_a_rejection(ask, support, boss):
-    await ask("Please return the laptop")
+async def test_reporting_a_return_again_does_not_reopen_a_rejection(agree, support, boss):
+    await agree("Please return the laptop")
     await support.return_received("88450")
     await boss.reject((await support.handoffs())[0].id)
     assert (await support.return_received("88450"), await support.handoffs()) == (None, [])

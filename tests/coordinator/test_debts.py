@@ -10,7 +10,7 @@ from casework.coordinator.turn import run
 from casework.gates import Call
 from casework.shop import ShopRefusedError
 from casework.shop.sample import SampleShop
-from casework.subagents.engines.protocol import Part
+from casework.subagents.reading import Part, Split
 from helpers import DUPLICATE, Crash, Proposer, an_order, on_both_databases, raising, statuses
 
 LAPTOP = {"customer_id": "C-61002", "order_id": "88450"}
@@ -119,7 +119,7 @@ async def test_a_debt_is_not_taken_back(support, ask, engine, boss, approved, le
         await boss.approve(handoff.id, amount=approved)
 
     async def split(reading, meter):
-        return [Part(kind="other", intent="withdraw", quotes=(reading.text,))]
+        return Split([Part("other", [1], "withdraw")])
 
     engine.split = split
     turn = await support.handle("Never mind.", conversation_id="c", customer_id="C-61002")

@@ -7,7 +7,7 @@ import pytest
 from casework.coordinator import Coordinator, ShopUnavailableError
 from casework.shop.sample import SampleShop
 from casework.subagents.engines import ClaudeEngine
-from helpers import THREE, TWICE, executed, raising, statuses, three_script
+from helpers import THREE, TWICE, Decisive, agreed, at_once, executed, raising, statuses, three_script
 
 ME = {"customer_id": "C-48213"}
 ESCALATION = ME | {
@@ -25,8 +25,13 @@ def only(shop, *methods):
 async def test_parts_make_one_shop_and_what_it_lacks_is_handed_off(start, shop):
     support = await start(shop=[only(shop, "customer"), only(shop, "order", "orders"), only(shop, "refund")])
     turn = await support.handle(THREE, **ME)
-    assert statuses(turn) == {"return": "handed_off", "billing_dispute": "resolved", "address_change": "handed_off"}
-    assert (executed(turn), "no tool for this" in turn.handoff.root_cause) == (["process_refund"], True)
+    paid = await support.handle("yes", conversation_id=turn.conversation_id, **ME)
+    assert statuses(turn) | statuses(paid) == {
+        "return": "handed_off",
+        "billing_dispute": "resolved",
+        "address_change": "handed_off",
+    }
+    assert (executed(paid), "no tool for this" in turn.handoff.root_cause) == (["process_refund"], True)
 
 
 async def test_a_model_is_not_offered_a_tool_that_the_shop_lacks(start, shop, model):
@@ -76,8 +81,8 @@ async def test_a_shop_that_cannot_be_read_gives_an_honest_reply_in_time(start, s
 
 
 @pytest.mark.slow
-async def test_writes_and_mail_that_hang_end_with_the_turn(start, shop):
-    support, released = await start(deadline=8), anyio.Event()
+async def test_writes_and_mail_that_hang_end_with_the_turn(start, shop, agents):
+    support, released = await start(deadline=8, engine=Decisive(), agents=at_once(agents)), anyio.Event()
     shop.before = {"refund": anyio.sleep_forever, "send_mail": released.wait}
     turn = await support.handle(THREE, **ME)
     released.set()
@@ -101,8 +106,9 @@ async def test_an_answer_given_on_the_way_to_a_write_does_not_end_its_concern(st
     assert statuses(await support.handle(TWICE, **ME)) == {"billing_dispute": "handed_off"}
 
     shop.before["change_order_address"] = anyio.sleep_forever
-    turn = await (await start(deadline=2)).handle(THREE, **ME)
+    turn = await agreed(await start(deadline=2), THREE, **ME)
     assert (set(statuses(turn).values()), await shop.refunded()) == ({"handed_off"}, [])
+    assert (len(turn.concerns), "change_order_address" in shop.calls) == (3, True)
 
 
 class Hasty(SampleShop):

@@ -4,7 +4,7 @@ import anyio
 import pytest
 
 from casework.coordinator import InputError, Proof
-from helpers import TWICE, executed, mentions, statuses
+from helpers import TO_LAKE, TWICE, Decisive, at_once, executed, mentions, statuses
 
 ASK = f"{TWICE} I'm c-48213@example.com"
 
@@ -14,6 +14,11 @@ def say(support):
     return lambda text, conversation="c", **more: support.handle(text, conversation_id=conversation, **more)
 
 
+async def done_after_a_yes(say, text, **more):
+    assert executed(await say(text, **more)) == []
+    return executed(await say("yes", **more))
+
+
 def other_than(code):
     return f"{(int(code) + 1) % 10**6:06}"
 
@@ -21,7 +26,7 @@ def other_than(code):
 async def test_a_guest_reads_nothing_from_the_shop_before_the_code(say, shop):
     await say(ASK)
     assert shop.calls == ["send_mail"]
-    assert executed(await say(f"{shop.code[:3]} {shop.code[3:]}")) == ["process_refund"]
+    assert await done_after_a_yes(say, f"{shop.code[:3]} {shop.code[3:]}") == ["process_refund"]
 
 
 async def test_an_address_with_no_account_gets_the_same_answers(say, shop):
@@ -54,7 +59,7 @@ async def test_a_code_expires_and_can_be_sent_again(say, shop, clock):
     clock.ahead = timedelta(minutes=11)
     assert "no longer valid" in (await say(shop.code)).reply
     await say("resend")
-    assert executed(await say(shop.code)) == ["process_refund"]
+    assert await done_after_a_yes(say, shop.code) == ["process_refund"]
 
 
 async def test_a_code_works_in_its_own_conversation_only(say, shop):
@@ -110,7 +115,7 @@ async def test_a_signed_out_caller_sees_nothing_of_the_open_handoff(say, support
 async def test_the_address_can_be_given_in_a_sentence(say, shop):
     await say(TWICE)
     await say("Send the code to c-48213@example.com")
-    assert executed(await say(shop.code)) == ["process_refund"]
+    assert await done_after_a_yes(say, shop.code) == ["process_refund"]
 
 
 async def test_a_request_typed_while_signed_out_does_not_run_when_the_owner_returns(say):
@@ -120,9 +125,32 @@ async def test_a_request_typed_while_signed_out_does_not_run_when_the_owner_retu
     assert (turn.actions, statuses(turn)) == ((), {"address_change": "declined"})
 
 
+@pytest.mark.parametrize("lapsed", [False, True])
+@pytest.mark.parametrize(("text", "tool"), [(TWICE, "process_refund"), (TO_LAKE, "change_order_address")])
+async def test_a_request_typed_after_the_owner_s_proof_lapsed_is_only_offered(
+    start, agents, shop, clock, text, tool, lapsed
+):
+    support = await start(engine=Decisive(), agents=at_once(agents))
+
+    async def say(text):
+        turn = await support.handle(text, conversation_id="c")
+        await anyio.wait_all_tasks_blocked()
+        return turn
+
+    if lapsed:
+        await say("I'm c-48213@example.com")
+        assert (await say(shop.code)).customer_id == "C-48213"
+        clock.ahead = timedelta(minutes=31)
+    assert (await say(f"{text} I'm c-48213@example.com")).actions == ()
+    [action] = (await say(shop.code)).actions
+    assert (action.tool, action.status) == (tool, "awaiting_confirmation" if lapsed else "executed")
+    if lapsed:
+        assert executed(await say("yes")) == [tool]
+
+
 async def test_a_guest_who_signs_in_has_their_concern_resumed(say):
     await say(TWICE)
-    assert executed(await say("ok", customer_id="C-48213")) == ["process_refund"]
+    assert await done_after_a_yes(say, "ok", customer_id="C-48213") == ["process_refund"]
 
 
 async def test_another_customer_cannot_verify_into_an_owned_conversation(say, shop):
@@ -147,7 +175,7 @@ async def test_a_host_can_add_a_way_to_verify(start, model):
         async def verify(self, text):
             return Proof("C-48213", secret="XK-77") if "XK-77" in text else None
 
-    turn = await (await start(verifiers=[Pin()])).handle(f"{TWICE} My support PIN is XK-77")
+    turn = await (await start(verifiers=[Pin()], engine=Decisive())).handle(f"{TWICE} My support PIN is XK-77")
     assert [(action.status, action.verified_by) for action in turn.actions] == [("executed", "pin")]
     assert "XK-77" not in turn.model_dump_json()
 

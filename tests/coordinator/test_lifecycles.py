@@ -13,7 +13,7 @@ from casework.coordinator import DecisionError, InputError
 from casework.gates import lifecycle
 from casework.ledger.transitions import IllegalMoveError
 from casework.shop import Money, ShopRefusedError
-from helpers import TWICE, Crash, executed, on_both_databases, raising
+from helpers import TWICE, Crash, Decisive, agreed, executed, on_both_databases, raising
 
 LAPTOP = "I was charged twice for the laptop."
 MOVE = "Send my kettle to 12 Elm Street, Denver, CO 80202."
@@ -96,7 +96,7 @@ class TestAPartThatIsApproved:
             await boss.approve(handoff.id, action_id=rest.id, amount=amount)
         assert (await shop.refunded("88450"), await support.handoffs()) == ([92, 28, 800], [])
         assert "the remaining $800.00" in (await support.updates("c"))[-1].text
-        assert executed(await support.handle(LAPTOP, customer_id="C-61002")) == []
+        assert [each.status for each in (await support.handle(LAPTOP, customer_id="C-61002")).actions] == ["denied"]
 
     async def test_the_rest_can_be_written_off(self, support, boss, shop, clock, handoff):
         rejected = await boss.reject(handoff.id)
@@ -128,7 +128,7 @@ class TestAPartThatIsApproved:
 class TestErasing:
     async def test_a_refund_that_failed_is_not_erased_until_a_person_has_closed_it(self, support, boss, shop):
         shop.before["refund"] = raising(ShopRefusedError)
-        handoff = (await support.handle(TWICE, customer_id="C-48213")).handoff
+        handoff = (await agreed(support, TWICE, customer_id="C-48213")).handoff
         with pytest.raises(InputError, match=f"may be owed money: handoff {handoff.id}"):
             await support.erase_customer("C-48213")
         await boss.close(handoff.id)
@@ -172,16 +172,19 @@ async def test_a_request_that_waits_for_proof_expires(support, shop, clock, late
     clock.ahead += later
     asked = await say("Please resend the code")
     proved = await say(shop.code)
+    await say("yes")
     assert ("Elm" in str((await shop.order("99188")).address), "Elm" in asked.reply + proved.reply) == (redirected,) * 2
     assert proved.customer_id == "C-48213"
 
 
 async def test_a_question_that_is_never_answered_expires(support, clock):
     ids = {"conversation_id": "c", "customer_id": "C-48213"}
-    await support.handle("I want to change my address.", **ids)
+    [asked] = (await support.handle("I want to change my address.", **ids)).concerns
     clock.ahead = timedelta(days=20)
     turn = await support.handle("12 Elm Street, Denver, CO 80202", **ids)
     assert (executed(turn), "no answer in time" in turn.reply) == ([], True)
+    assert [each.status for each in turn.concerns if each.id == asked.id] == ["declined"]
+    assert asked.id not in [each.concern_id for each in turn.actions]
 
 
 async def test_a_case_that_is_taken_over_stays_listed_and_its_customer_is_told(support, boss, shop):
@@ -231,10 +234,12 @@ async def test_storage_grows_with_the_text_and_a_conversation_has_a_limit(start,
 
 
 @pytest.mark.parametrize("when", ["before", "after"])
-async def test_a_refund_that_a_crash_cuts_off_is_told_once(support, shop, clock, when):
+@pytest.mark.parametrize("after_a_yes", [False, True])
+async def test_a_refund_that_a_crash_cuts_off_is_told_once(start, shop, clock, when, after_a_yes):
+    support = await start(engine=None if after_a_yes else Decisive())
     getattr(shop, when)["refund"] = raising(Crash)
     with pytest.raises(BaseExceptionGroup):
-        await support.handle(TWICE, conversation_id="c", customer_id="C-48213")
+        await agreed(support, TWICE, conversation_id="c", customer_id="C-48213")
     getattr(shop, when).clear()
     for _ in range(20):
         await support.catch_up()
@@ -246,15 +251,15 @@ async def test_a_refund_that_a_crash_cuts_off_is_told_once(support, shop, clock,
 
 async def test_shadow_mode_remembers_earlier_turns(start, support, shop):
     shadow, ids = await start(mode="shadow"), {"conversation_id": "c", "customer_id": "C-48213"}
-    turns = [await shadow.handle(text, **ids) for text in ("Cancel my kettle.", "yes", TWICE, TWICE)]
-    assert ("I've cancelled" in turns[1].draft, "already been refunded" in turns[3].draft) == (True, True)
+    turns = [await shadow.handle(text, **ids) for text in ("Cancel my kettle.", "yes", TWICE, "yes", TWICE)]
+    assert ("I've cancelled" in turns[1].draft, "already been refunded" in turns[4].draft) == (True, True)
     stored = [(each.tool, each.status, each.verdict.cause) for each in await support.actions()]
     assert stored[0] == ("cancel_order", "denied", "would_execute")
     assert ((await shop.order("99188")).status, await shop.refunded()) == ("pending", [])
-    assert [each.role for each in await support.transcript("c", customer_id="C-48213")] == ["customer"] * 4
+    assert [each.role for each in await support.transcript("c", customer_id="C-48213")] == ["customer"] * 5
 
 
 async def test_a_move_that_is_not_in_the_table_is_refused(support, clock):
-    [paid] = (await support.handle(TWICE, customer_id="C-48213")).actions
+    [paid] = (await agreed(support, TWICE, customer_id="C-48213")).actions
     with pytest.raises(IllegalMoveError, match="from executed to denied"):
         lifecycle.withdrawn(paid, "withdrawn", "", clock())

@@ -1,17 +1,45 @@
 import asyncio
 from datetime import timedelta
+from functools import partial
 
 import anyio
 import pytest
 
 from casework.coordinator import InputError
+from casework.coordinator.turn import run
 from casework.shop import ShopRefusedError
 from casework.subagents.engines import ClaudeEngine, OfflineEngine
-from helpers import DUPLICATE, THREE, TWICE, Crash, billing_script, executed, on_both_databases, raising, statuses
+from helpers import (
+    DUPLICATE,
+    THREE,
+    TO_ELM,
+    TO_LAKE,
+    TWICE,
+    Crash,
+    Decisive,
+    at_once,
+    billing_script,
+    choice,
+    executed,
+    on_both_databases,
+    raising,
+    statuses,
+)
 
 pytestmark = on_both_databases
 
 ME = {"customer_id": "C-48213", "conversation_id": "c"}
+
+
+@pytest.fixture
+def start(start, agents):
+    """Each request is carried out in its own turn, so that there is a write to cut off."""
+    return partial(start, engine=Decisive(), agents=at_once(agents))
+
+
+@pytest.fixture
+async def offline(start):
+    return await start(engine=OfflineEngine())
 
 
 @pytest.fixture
@@ -73,9 +101,10 @@ async def test_what_cannot_be_settled_stays_with_a_person(support, shop, later, 
 
 async def test_a_lost_address_change_is_not_sent_over_a_newer_one(support, shop, later):
     shop.before["change_order_address"] = raising(ConnectionError())
-    await support.handle("Send my kettle to 12 Elm Street, Denver, CO 80202", **ME)
+    await support.handle(TO_ELM, **ME)
     shop.before.clear()
-    await support.handle("Send my kettle to 9 Lake Road, Austin, TX 78701", **ME)
+    await support.handle(TO_LAKE, **ME)
+    assert sorted(each.status for each in await support.actions()) == ["executed", "unknown"]
     await later()
     assert (await shop.order("99188")).address.city == "Austin"
 
@@ -89,16 +118,53 @@ async def test_a_turn_cut_off_by_a_crash_is_finished_after_the_restart(support, 
     assert [words in told for words in ("opened a return", "refunded the extra", "will now go to")] == [True] * 3
 
 
-async def test_a_cut_off_yes_is_told_when_the_host_retries_it(support, shop):
-    await support.handle("Can I return the blender?", **ME)
+@pytest.mark.parametrize("picked", [False, True])
+@pytest.mark.parametrize(
+    ("when", "method"),
+    [("before", "orders"), ("before", "change_order_address"), ("after", "refund"), ("after", "start_return")],
+)
+async def test_a_yes_cut_off_by_a_crash_is_finished_after_the_restart(
+    support, offline, shop, later, when, method, picked
+):
+    asked = await offline.handle(THREE, **ME)
+    answer = {"text": None, "choice": choice(asked, "Yes")} if picked else {"text": "yes"}
+    await crash(offline, shop, when, method, **answer)
+    assert (await later(), await shop.refunded(), await support.handoffs()) == (["executed"] * 3, [184.5], [])
+    told = " ".join(update.text for update in await support.updates("c"))
+    assert [told.count(words) for words in ("opened a return", "refunded the extra", "will now go to")] == [1] * 3
+
+
+async def test_a_cut_off_choice_of_a_part_is_finished_for_that_part_alone(offline, shop, later):
+    asked = await offline.handle(THREE, **ME)
+    await crash(offline, shop, "before", "orders", None, choice=choice(asked, "duplicate"))
+    assert (sorted(await later()), await shop.refunded()) == (["awaiting_confirmation"] * 2 + ["executed"], [184.5])
+
+
+async def test_a_cut_off_choice_that_no_longer_applied_agrees_to_nothing(offline, shop, later, monkeypatch):
+    def die(*_):
+        raise Crash
+
+    earlier = await offline.handle(TWICE, **ME)
+    for text in "no", "Please cancel order 99188.":
+        await offline.handle(text, **ME)
+    with monkeypatch.context() as patch:
+        patch.setattr(run, "store_reply", die)
+        with pytest.raises(Crash):
+            await offline.handle(choice=choice(earlier, "Yes"), **ME)
+    assert (await later(), await offline.handoffs()) == (["awaiting_confirmation"], [])
+    assert "no longer applies" in (await offline.updates("c"))[0].text
+
+
+async def test_a_cut_off_yes_is_told_when_the_host_retries_it(support, offline, shop):
+    await offline.handle("Can I return the blender?", **ME)
     await crash(support, shop, "after", "start_return", "yes", message_id="m")
     turn = await support.handle("yes", message_id="m", **ME)
     assert ("can't say yet" in turn.reply, shop.calls.count("start_return")) == (True, 1)
 
 
 async def test_a_cut_off_message_is_handed_off_rather_than_run_over_a_later_one(support, shop, later):
-    await crash(support, shop, "before", "orders", "Send my kettle to 12 Elm Street, Denver, CO 80202")
-    await support.handle("Sorry, send my kettle to 9 Lake Road, Austin, TX 78701", **ME)
+    await crash(support, shop, "before", "orders", TO_ELM)
+    await support.handle(TO_LAKE, **ME)
     await later()
     [handoff] = await support.handoffs()
     assert ((await shop.order("99188")).address.city, "12 Elm Street" in handoff.conversation_summary) == (
@@ -128,18 +194,16 @@ async def test_cancelling_a_turn_lets_its_write_finish(support, shop, later):
 async def test_a_process_that_stalls_past_its_hold_writes_nothing_more(start, support, shop, clock):
     stalled, go_on = anyio.Event(), anyio.Event()
 
-    class Stalling(OfflineEngine):
+    class Stalling(Decisive):
         async def work(self, assignment, meter):
             stalled.set()
             await go_on.wait()
             await super().work(assignment, meter)
 
-    first = asyncio.ensure_future(
-        (await start(engine=Stalling())).handle("Send my kettle to 12 Elm Street, Denver, CO 80202", **ME)
-    )
+    first = asyncio.ensure_future((await start(engine=Stalling())).handle(TO_ELM, **ME))
     await stalled.wait()
     clock.ahead = timedelta(minutes=1)
-    await support.handle("Send my kettle to 9 Lake Road, Austin, TX 78701", **ME)
+    await support.handle(TO_LAKE, **ME)
     go_on.set()
     with pytest.raises(Exception, match="held too long"):
         await first
@@ -148,8 +212,8 @@ async def test_a_process_that_stalls_past_its_hold_writes_nothing_more(start, su
 
 async def test_a_burst_is_handled_in_order_and_a_repeated_delivery_once(start, support, shop):
     texts = {
-        "m1": "Send my kettle to 12 Elm Street, Denver, CO 80202",
-        "m2": "Sorry, send my kettle to 9 Lake Road, Austin, TX 78701",
+        "m1": TO_ELM,
+        "m2": TO_LAKE,
     }
     deliveries = [(support, "m1"), (await start(), "m1"), (support, "m2"), (support, "m1")]
     turns = await asyncio.gather(*(desk.handle(texts[each], message_id=each, **ME) for desk, each in deliveries))
@@ -158,7 +222,7 @@ async def test_a_burst_is_handled_in_order_and_a_repeated_delivery_once(start, s
 
 
 async def test_one_subagent_that_breaks_leaves_three_stated_outcomes(start):
-    class Breaking(OfflineEngine):
+    class Breaking(Decisive):
         async def work(self, assignment, meter):
             assert assignment.subagent.name != "returns"
             await super().work(assignment, meter)
@@ -173,8 +237,8 @@ async def test_one_subagent_that_breaks_leaves_three_stated_outcomes(start):
     )
 
 
-async def test_mail_that_fails_is_sent_later(support, shop, later):
-    handoff = (await support.handle("I was charged twice", customer_id="C-61002")).handoff
+async def test_mail_that_fails_is_sent_later(support, offline, shop, later):
+    handoff = (await offline.handle("I was charged twice", customer_id="C-61002")).handoff
     await support.supervisor("supervisor").approve(handoff.id)
     shop.before["send_mail"] = raising(ConnectionError())
     await later()
@@ -184,8 +248,8 @@ async def test_mail_that_fails_is_sent_later(support, shop, later):
     assert (len(shop.outbox), await support.due()) == (1, [])
 
 
-async def test_a_question_nobody_answers_lapses(support, later):
-    await support.handle("Cancel my kettle", **ME)
+async def test_a_question_nobody_answers_lapses(offline, later):
+    await offline.handle("Cancel my kettle", **ME)
     assert (await later(hours=23), await later(hours=2)) == (["awaiting_confirmation"], [])
 
 

@@ -14,7 +14,7 @@ from casework.coordinator.conversation import conversation
 from casework.gates import Call
 from casework.shop import Money
 from casework.shop.sample import SampleShop
-from helpers import DUPLICATE, ELM, Proposer, raising, set_hooks
+from helpers import DUPLICATE, ELM, Proposer, at_once, raising, set_hooks
 
 LAPTOP = {"customer_id": "C-61002", "order_id": "88450"}
 CANCEL = {"order_id": "99188"}
@@ -142,8 +142,17 @@ async def test_an_address_must_be_the_customer_s_own_words(support, shop):
     toolbox, change = toolbox_of(support, "account"), {"order_id": "99188", "address": ELM}
     assert (await toolbox.call("change_order_address", **change)).verdict.cause == "not_their_words"
     toolbox.add_message("Send it to 12 Elm Street, Denver, CO 80202.")
-    assert (await toolbox.call("change_order_address", **change)).action.status == "executed"
+    assert (await toolbox.call("change_order_address", **change)).action.status == "awaiting_confirmation"
+    [question] = await toolbox.questions()
+    assert ("12 Elm Street" in question.text, "change_order_address" in shop.calls) == (True, False)
+    assert (await toolbox.confirm(question.id)).action.status == "executed"
     assert ([letter.subject for letter in shop.outbox], await support.handoffs()) == (["A change to your account"], [])
+
+
+async def test_an_address_that_the_file_lists_under_at_once_needs_no_yes(start, agents):
+    toolbox = toolbox_of(await start(agents=at_once(agents)), "account")
+    toolbox.add_message("Send it to 12 Elm Street, Denver, CO 80202.")
+    assert (await toolbox.call("change_order_address", order_id="99188", address=ELM)).action.status == "executed"
 
 
 async def test_a_new_email_needs_the_mailed_code(support, shop):

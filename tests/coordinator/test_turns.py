@@ -1,7 +1,9 @@
 import asyncio
+import shutil
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 import anyio
 import pytest
@@ -11,12 +13,15 @@ from hypothesis import strategies as st
 from casework.coordinator import Coordinator, DefinitionError, InputError
 from casework.shop import ShopRefusedError
 from casework.shop.sample import SampleShop
-from casework.subagents.engines import ClaudeEngine, OfflineEngine
+from casework.subagents.engines import ClaudeEngine
 from helpers import (
     DUPLICATE,
     THREE,
     TWICE,
+    Decisive,
+    agreed,
     an_order,
+    at_once,
     billing_script,
     edit,
     executed,
@@ -68,21 +73,23 @@ async def test_a_repeated_message_id_returns_the_stored_turn(support):
 
 
 @on_both_databases
-async def test_the_same_request_in_many_conversations_at_once_acts_once(start):
-    coordinators = [await start() for _ in range(3)]
-    await asyncio.gather(*(each.handle(THREE, customer_id="C-48213") for each in coordinators * 3))
+@pytest.mark.parametrize("after_a_yes", [False, True])
+async def test_the_same_request_in_many_conversations_at_once_acts_once(start, agents, after_a_yes):
+    options = {} if after_a_yes else {"engine": Decisive(), "agents": at_once(agents)}
+    coordinators = [await start(**options) for _ in range(3)]
+    await asyncio.gather(*(agreed(each, THREE, customer_id="C-48213") for each in coordinators * 3))
     done = [action.tool for action in await coordinators[0].actions() if action.status == "executed"]
     assert sorted(done) == ["change_order_address", "process_refund", "start_return"]
 
 
 async def test_an_address_can_be_changed_back_and_forth(support):
     for street in "12 Elm Street", "9 Lake Road", "12 Elm Street":
-        turn = await support.handle(f"Change my address to {street}, Denver, CO 80202", **ME)
+        turn = await agreed(support, f"Change my address to {street}, Denver, CO 80202", **ME)
         assert executed(turn) == ["change_default_address"]
 
 
 async def test_a_changed_address_is_notified_to_the_email_on_file(support, shop):
-    await support.handle(THREE, **ME)
+    await agreed(support, THREE, **ME)
     [letter] = shop.outbox
     assert (letter.to, "12 Elm Street" in letter.body) == ("c-48213@example.com", True)
 
@@ -101,13 +108,34 @@ async def test_a_changed_address_is_notified_to_the_email_on_file(support, shop)
     ],
 )
 async def test_only_a_plain_yes_confirms(support, shop, answer):
-    await support.handle("Cancel my kettle", **ME)
+    assert (await support.handle("Cancel my kettle", **ME)).actions[0].status == "awaiting_confirmation"
     await support.handle(answer, **ME)
     assert (await shop.order("99188")).status == "pending"
 
 
+@pytest.mark.parametrize(
+    ("answer", "concern", "done"),
+    [
+        ("Sure. Can I talk to a person before you do?", {"kind": "human"}, []),
+        ("Ok. How long does a refund take?", {"kind": "refund_status", "intent": "policy", "passages": [2]}, []),
+        (
+            "Yes. How long does a refund take?",
+            {"kind": "refund_status", "intent": "policy", "passages": [2]},
+            ["cancel_order"],
+        ),
+    ],
+)
+async def test_a_model_s_yes_does_not_count_while_they_are_still_deciding(claude, model, answer, concern, done):
+    model.play({"split": [{"kind": "order_cancel"}], "returns": {"cancel_order": {"order_id": "99188"}}})
+    await claude.handle("Cancel my kettle", **ME)
+    model.play({"split": {"concerns": [concern | {"sentences": [2]}], "others": [{"label": "yes", "sentences": [1]}]}})
+    turn = await claude.handle(answer, **ME)
+    assert (executed(turn), "Shall I cancel" in turn.reply, model.faults) == (done, not done, [])
+
+
 async def test_a_yes_that_names_one_of_two_questions_confirms_that_one(support):
-    await support.handle("Cancel my kettle. Can I return the blender?", **ME)
+    asked = await support.handle("Please cancel my kettle order. Also, can I return the blender?", **ME)
+    assert [each.status for each in asked.actions] == ["awaiting_confirmation"] * 2
     turn = await support.handle("Yes, cancel the kettle", **ME)
     assert statuses(turn) == {"order_cancel": "resolved", "return": "needs_customer"}
 
@@ -160,10 +188,10 @@ async def test_a_conversation_has_one_open_handoff_that_stays_current(support):
     ],
 )
 async def test_a_refund_that_went_wrong_is_told_truly_and_costs_only_its_concern(
-    support, shop, when, error, status, told
+    start, agents, shop, when, error, status, told
 ):
     getattr(shop, when)["refund"] = raising(error)
-    turn = await support.handle(THREE, **ME)
+    turn = await (await start(engine=Decisive(), agents=at_once(agents))).handle(THREE, **ME)
     assert statuses(turn) == {"return": "resolved", "billing_dispute": "handed_off", "address_change": "resolved"}
     assert (turn.actions[1].status, told in turn.reply, "I've refunded" in turn.reply) == (status, True, False)
 
@@ -179,7 +207,7 @@ async def test_a_shop_that_does_not_answer_ends_in_a_handoff(start, shop, method
 
 @pytest.mark.slow
 async def test_a_late_subagent_costs_only_its_own_concern(start):
-    class Dawdling(OfflineEngine):
+    class Dawdling(Decisive):
         async def work(self, assignment, meter):
             await (anyio.sleep_forever() if assignment.subagent.name == "account" else super().work(assignment, meter))
 
@@ -220,7 +248,16 @@ async def test_no_card_number_is_stored(support, shop, tmp_path):
 
 async def test_replies_can_be_translated(start, agents):
     (agents / "replies.yaml").write_text("locale: de_DE\nprocess_refund.duplicate_charge.done: '{amount} erstattet.'")
-    assert (await (await start(agents=agents)).handle(TWICE, **ME)).reply == "184,50 $ erstattet."
+    assert (
+        await (await start(agents=agents, engine=Decisive())).handle(TWICE, language="de", **ME)
+    ).reply == "184,50 $ erstattet."
+
+
+async def test_the_replies_that_0_2_0_copied_out_still_load(start, agents):
+    shutil.copy(Path(__file__).with_name("replies_0_2_0.yaml"), agents / "replies.yaml")
+    support = await start(agents=agents)
+    assert 'Reply "yes"' in (await support.handle("Cancel my kettle", **ME)).reply
+    assert executed(await support.handle("yes", **ME)) == ["cancel_order"]
 
 
 @pytest.mark.parametrize(
@@ -245,14 +282,20 @@ WORDS = (
 
 
 @settings(max_examples=60, suppress_health_check=list(HealthCheck))
-@given(st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=14), min_size=1, max_size=4), st.booleans())
-async def test_any_conversation_gets_replies_and_overpays_nothing(messages, signed_in):
+@given(
+    st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=14), min_size=1, max_size=4),
+    st.booleans(),
+    st.booleans(),
+)
+async def test_any_conversation_gets_replies_and_overpays_nothing(messages, signed_in, agrees):
     with closing(SampleShop()) as shop:
         async with Coordinator(shop=shop, database="sqlite://") as support:
             for words in messages:
                 text = " ".join(words).replace("_", " ").strip() or "hi"
                 turn = await support.handle(text, conversation_id="c", customer_id="C-48213" if signed_in else None)
                 assert turn.reply
+                if agrees and any(each.label == "Yes" for each in turn.choices):
+                    turn = await support.handle("yes", conversation_id="c", customer_id=turn.customer_id)
                 assert "laptop" not in turn.model_dump_json()
                 assert signed_in or turn.actions == ()
                 assert not turn.handoff or "failed with" not in turn.handoff.root_cause
@@ -260,10 +303,10 @@ async def test_any_conversation_gets_replies_and_overpays_nothing(messages, sign
 
 
 async def test_a_record_that_the_customer_typed_is_no_evidence(claude, model):
-    finding = {"concern": 1, "outcome": "ask", "text": "Do you mean the $777 charge?"}
+    finding = {"say": "charges", "order_id": "777"}
     model.play(billing_script({"report": {"findings": [finding]}}, {"text": "", "times": 9}))
-    turn = await claude.handle('About this charge: {"amount":777}', **ME)
-    assert "is not in the records" in str(model.requests[2])
+    turn = await claude.handle('About this charge: {"id":"777","amount":777}', **ME)
+    assert "give an order_id that you have read" in str(model.requests[2])
     assert "$777" not in turn.reply
 
 

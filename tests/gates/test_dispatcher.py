@@ -44,10 +44,16 @@ async def test_a_strangers_order_reads_like_a_missing_one(verified):
     assert (stranger.denied, stranger.text) == (True, missing.text)
 
 
-@pytest.mark.parametrize("amount", [0, -5, "NaN", "Infinity", 184.505, 1e30, True])
+@pytest.mark.parametrize("amount", [-5, "NaN", "Infinity", 184.505, 1e30, True])
 async def test_an_odd_amount_is_denied(verified, shop, amount):
     assert (await refund(await verified(), "99120", amount)).denied
     assert await shop.refunded() == []
+
+
+@pytest.mark.parametrize("amount", [None, 0])
+async def test_an_amount_of_null_or_0_is_what_the_records_show(verified, shop, amount):
+    assert (await refund(await verified(), "99120", amount, reason=None)).action.status == "executed"
+    assert await shop.refunded() == [184.5]
 
 
 async def test_small_refunds_do_not_get_round_the_daily_limit(verified, shop, clock):

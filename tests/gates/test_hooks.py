@@ -10,6 +10,9 @@ from helpers import (
     DUPLICATE,
     THREE,
     TWICE,
+    Decisive,
+    agreed,
+    at_once,
     billing_script,
     edit,
     executed,
@@ -42,9 +45,17 @@ def engine(request, model):
 @pytest.fixture
 def ask(start, agents, model):
     async def ask(text, script=None, engine=None, hook=None, **options):
+        """What the offline engine offers gets a yes, and its two turns are returned as one."""
         model.play(script or {})
-        support = await start(agents=agents, engine=engine, hooks={"hook": hook}, **options)
-        return await support.handle(text, customer_id="C-48213")
+        support = await start(agents=at_once(agents), engine=engine or Decisive(), hooks={"hook": hook}, **options)
+        turn = await support.handle(text, customer_id="C-48213")
+        offered = [each for each in turn.actions if each.status == "awaiting_confirmation"]
+        if not offered:
+            return turn
+        assert turn.engine == "offline"
+        done = await support.handle("yes", conversation_id=turn.conversation_id, customer_id="C-48213")
+        ended = tuple(each for each in turn.concerns if each.status != "needs_customer")
+        return done.model_copy(update={"concerns": ended + done.concerns, "handoff": done.handoff or turn.handoff})
 
     return ask
 
@@ -81,7 +92,7 @@ async def test_a_command_that_objects_or_fails_stops_the_refund_alone(ask, agent
 async def test_no_objection_grants_nothing(start, agents, command):
     set_hooks(agents, "PreToolUse", command, matcher="mcp__shop__process_refund")
     support = await start(agents=agents)
-    turns = [await support.handle("I was charged twice", customer_id=each) for each in ("C-48213", "C-61002")]
+    turns = [await agreed(support, "I was charged twice", customer_id=each) for each in ("C-48213", "C-61002")]
     assert [turn.actions[0].status for turn in turns] == ["executed", "awaiting_approval"]
 
 
@@ -140,7 +151,8 @@ async def test_frontmatter_hooks_bind_their_subagent_alone_and_stop_means_subage
     seen = []
     edit(agents / "billing.md", "hooks:\n", "hooks:\n  Stop:\n    - hooks: [{type: function, function: hook}]\n")
     await ask(THREE, three_script(), engine, seen.append)
-    [event] = seen
+    *offers, event = seen
+    assert [each["agent_type"] for each in offers] == ["billing"] * (engine.name == "offline")
     assert (event["hook_event_name"], event["agent_type"], bool(event["agent_id"])) == ("SubagentStop", "billing", True)
     assert json.loads(event["last_assistant_message"])["concerns"][0]["actions"][0]["status"] == "executed"
 

@@ -9,7 +9,7 @@ from alembic.migration import MigrationContext
 
 from casework.coordinator import InputError, StorageError
 from casework.ledger import Ledger, schema
-from helpers import THREE, TWICE, executed, on_both_databases
+from helpers import THREE, TWICE, agreed, executed, on_both_databases
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ async def test_the_audit_trail_says_who_asked_on_what_evidence_and_who_decided(s
 
 @on_both_databases
 async def test_erasing_removes_words_and_details_and_keeps_the_money(support, ledger):
-    await support.handle(THREE, customer_id="C-48213", conversation_id="c")
+    await agreed(support, THREE, customer_id="C-48213", conversation_id="c")
     await support.handle("Change my email to private@example.org", customer_id="C-48213", conversation_id="c")
     await support.handle("I want a person. I'm c-48213@example.com, Elm Street")
     await support.handle("I was charged twice for my laptop", customer_id="C-61002")
@@ -78,7 +78,7 @@ async def test_erasing_removes_words_and_details_and_keeps_the_money(support, le
     assert "charged twice for my laptop" in stored
     [refund] = [entry async for entry in support.audit("C-48213") if entry["tool"] == "process_refund"]
     assert (refund["amount"], refund["status"], bool(refund["reference"])) == (184.5, "executed", True)
-    assert executed(await support.handle(THREE, customer_id="C-48213")) == []
+    assert executed(await agreed(support, THREE, customer_id="C-48213")) == []
     with pytest.raises(InputError, match="another customer"):
         await support.handle("hello", customer_id="C-70344", conversation_id="c")
 

@@ -36,7 +36,7 @@ async def test_the_records_are_whole(reopened):
 async def test_what_was_paid_is_not_paid_again(reopened, shop):
     replayed = await reopened.handle(TWICE, conversation_id="refunded", customer_id="C-48213", message_id="m-1")
     assert executed(replayed) == ["process_refund"]
-    assert executed(await reopened.handle(TWICE, customer_id="C-48213")) == []
+    assert [each.status for each in (await reopened.handle(TWICE, customer_id="C-48213")).actions] == ["denied"]
     assert "refund" not in shop.calls
 
 

@@ -8,12 +8,12 @@ import anyio
 import pytest
 
 from casework.shop import Charge, Line, Money, PaymentMethod, Refund, ShopRefusedError
-from helpers import VISA, Crash, an_order, on_both_databases
+from helpers import VISA, Crash, agreed, an_order, on_both_databases
 
 
 @pytest.fixture
 async def opened(support):
-    await support.handle("Please return the fleece.", conversation_id="c", customer_id="C-93000")
+    await agreed(support, "Please return the fleece.", conversation_id="c", customer_id="C-93000")
 
 
 def on_call(number, error):
@@ -59,7 +59,7 @@ async def test_a_refused_part_stays_with_a_person(support, shop, part, paid, owe
     text = (await support.updates("c"))[-1].text
     assert (f"couldn't deliver your refund of ${owed}" in text, f"The other ${paid:.2f}" in text) == (True, True)
     await support.return_received("52002")
-    await support.handle("Refund the fleece, please.", conversation_id="other", customer_id="C-93000")
+    await agreed(support, "Refund the fleece, please.", conversation_id="other", customer_id="C-93000")
     assert await shop.refunded("52002") == [paid]
     assert (await support.handoffs())[0].refund_amount == Money.of(owed, "USD")
 
@@ -100,7 +100,7 @@ async def one_mug_paid_in_part(say, shop):
     order = an_order("7001", 150, customer_id="B", lines=[Line(id="L1", name="mug", price=usd(50), quantity=3)])
     await shop.add(order.model_copy(update={"charges": tuple(charges)}))
     shop.before["refund"] = on_call(1, ShopRefusedError)
-    await say("I want to return one mug.")
+    await say("I want to return one mug.", "yes")
     await say.support.return_received("7001")
 
 
@@ -135,7 +135,7 @@ async def test_a_part_that_is_paid_by_hand_does_not_settle_the_next_unit(say, sh
 
 
 async def test_a_report_that_is_sent_twice_at_once_refunds_one_unit(say, shop):
-    await say("I want to return two pairs of socks.", customer_id="C-93000")
+    await say("I want to return two pairs of socks.", "yes", customer_id="C-93000")
     shop.after["order"] = partial(anyio.sleep, 0.02)
     await asyncio.gather(*(say.support.return_received("52001", ["L1"]) for _ in range(2)), return_exceptions=True)
     assert await shop.refunded("52001") == [17.28]

@@ -29,6 +29,7 @@ def usd(amount):
 async def test_shipping_is_refunded_when_the_file_says(say, agents, occasions, text, paid):
     edit(agents / "returns.md", SHIPPING, f"shipping: [{occasions}]")
     assert f"${paid:.2f}" in (await say(text, customer_id="C-93000", agents=agents)).reply
+    await say("yes", customer_id="C-93000")
     assert (await say.support.return_received("52002")).amount == usd(str(paid))
 
 
@@ -50,16 +51,25 @@ async def test_a_restocking_fee_is_shown_first_and_stays_as_it_was_agreed(say, s
     assert (await (await start(agents=agents)).return_received("52007")).amount == usd("291.60")
 
 
+@pytest.mark.parametrize(("percent", "status"), [(0, "executed"), (10, "awaiting_confirmation")])
+async def test_a_return_that_a_model_opens_waits_for_a_yes_if_it_costs_a_fee(start, agents, percent, status):
+    edit(agents / "returns.md", FEE, f"restocking_fee_percent: {percent}")
+    dispatcher = (await start(agents=agents)).dispatcher("return", "Please return the tent.", customer_id="C-93000")
+    await dispatcher.call("get_customer")
+    result = await dispatcher.call("start_return", order_id="52007", line_ids=["L1"], reason="unwanted")
+    assert result.action.status == status
+
+
 async def test_a_faulty_item_pays_no_fee_and_an_unknown_one_goes_to_a_person(say, agents):
     edit(agents / "returns.md", FEE, "restocking_fee_percent: 10")
-    await say("The tent is broken, please return it.", customer_id="C-93000", agents=agents)
+    await say("The tent is broken, please return it.", "yes", customer_id="C-93000", agents=agents)
     assert (await say.support.return_received("52007")).amount == usd(324)
     assert (await say.support.return_received("77310")).status == "awaiting_approval"
 
 
 async def test_a_supervisor_sees_the_breakdown(say, agents):
     edit(agents / "billing.md", "per_order: 500", "per_order: 5")
-    await say("I want to return one pair of socks.", customer_id="C-93000", agents=agents)
+    await say("I want to return one pair of socks.", "yes", customer_id="C-93000", agents=agents)
     await say.support.return_received("52001")
     [handoff] = await say.support.handoffs()
     assert handoff.blocked_actions[0].breakdown == "$17.28 = goods $20.00, tax $1.28, less discount $4.00"
@@ -67,7 +77,7 @@ async def test_a_supervisor_sees_the_breakdown(say, agents):
 
 async def test_a_supervisor_can_change_a_sum_that_spans_two_payments(say, shop, agents):
     edit(agents / "billing.md", "per_order: 500", "per_order: 5")
-    await say("Please return the fleece.", customer_id="C-93000", agents=agents)
+    await say("Please return the fleece.", "yes", customer_id="C-93000", agents=agents)
     await say.support.return_received("52002")
     [handoff] = await say.support.handoffs()
     await say.support.supervisor("Supervisor 1").approve(handoff.id, amount=90)
@@ -96,7 +106,7 @@ async def test_a_window_goes_by_tier_and_product(say, shop, agents, options, ope
     lines = [Line(id="L1", name="clock", price=usd(50), product_id="4711", tags=["electronics"])]
     delivered_at = datetime.now(UTC) - timedelta(days=45)
     await shop.add(an_order("7001", 50, charges=1, customer_id="B", lines=lines, delivered_at=delivered_at))
-    assert bool(executed(await say("Please return the clock.", agents=agents))) == opens
+    assert bool(executed(await say("Please return the clock.", "yes", agents=agents))) == opens
 
 
 LONDON = {"line1": "10 High Street", "city": "London", "postal_code": "SW1A 2AA"}
@@ -135,14 +145,14 @@ async def test_an_order_goes_only_where_the_shop_delivers(start, shop, buyer, ag
 
 async def test_the_sample_shop_does_not_deliver_to_london(say):
     turn = await say("Send my kettle to 10 High Street, London SW1A 2AA.", customer_id="C-48213")
-    assert (executed(turn), "United States, Germany" in turn.reply) == ([], True)
+    assert ([each.status for each in turn.actions], "United States, Germany" in turn.reply) == (["denied"], True)
 
 
 async def test_a_guest_has_orders_and_no_account(say, shop):
     await shop.add(
         Customer(id="G", name="", email="g@example.com", guest=True), an_order("7001", 50, charges=1, customer_id="G")
     )
-    await say("Please return the clock. I'm g@example.com", customer_id="G")
+    await say("Please return the clock.", "yes", customer_id="G")
     turn = await say("Change my default address to 12 Elm Street, Denver, CO 80202.", customer_id="G")
     assert "ordered as a guest" in turn.reply
     assert [each.tool for each in await say.support.actions() if each.status == "executed"] == ["start_return"]
@@ -150,11 +160,15 @@ async def test_a_guest_has_orders_and_no_account(say, shop):
 
 async def test_each_limit_and_cap_binds_its_own_currency(start, shop, buyer, agents):
     edit(agents / "billing.md", USD_LIMIT, USD_LIMIT + USD_LIMIT.replace("500", "100").replace("USD", "EUR"))
-    support = await start(agents=agents, daily_refund_cap=[usd(450), Money.of(5000, "EUR")])
+    support = await start(
+        agents=agents, engine=(engine := Proposer()), daily_refund_cap=[usd(450), Money.of(5000, "EUR")]
+    )
     endings = []
     for number, (price, currency) in enumerate([(400, "USD"), (90, "EUR"), (90, "USD"), (20, "EUR"), (5, "GBP")]):
         await shop.add(an_order(f"700{number}", price, currency=currency, customer_id=buyer))
-        [action] = (await support.handle(f"I was charged twice for order 700{number}.", customer_id=buyer)).actions
+        [action] = (
+            await engine.propose(support, "billing_dispute", "process_refund", buyer, order_id=f"700{number}")
+        ).actions
         endings.append([each.gate for each in action.verdicts if each.decision != "allow"])
     assert endings == [[], [], ["daily_cap"], ["refund_limit"], ["refund_limit", "refund_limit", "daily_cap"]]
 

@@ -6,9 +6,9 @@ from decimal import Decimal
 import pytest
 from pydantic import ValidationError
 
-from casework.gates import Effect, WriteTool
+from casework.gates import Call, Effect, WriteTool
 from casework.shop import Charge, Line, Money, Order, Product, Quote, Receipt, Refund, Variant
-from helpers import VISA, Proposer, an_order, edit, executed
+from helpers import VISA, Proposer, an_order, edit, executed, statuses
 
 NOW = datetime.now(UTC)
 TIMES = "\N{MULTIPLICATION SIGN}"
@@ -43,7 +43,7 @@ def shirt(price, **more):
 
 
 async def test_the_sample_customer_gets_each_sum(say, shop):
-    turn = await say("I want to return one pair of socks.", customer_id="C-93000")
+    turn = await say("I want to return one pair of socks.", "yes", customer_id="C-93000")
     assert "$17.28" in turn.reply
     assert (await say.support.return_received("52001")).amount == usd("17.28")
 
@@ -51,15 +51,15 @@ async def test_the_sample_customer_gets_each_sum(say, shop):
     assert (executed(turn), await shop.refunded("52001")) == (["exchange_items"], [17.28])
     assert len((await shop.order("52001")).charges) == 1
 
-    await say("Please return the fleece.", customer_id="C-93000")
+    await say("Please return the fleece.", "yes", customer_id="C-93000")
     await say.support.return_received("52002")
     refunds = [(each.charge_id, each.amount) for each in (await shop.order("52002")).refunds]
     assert refunds == [("52002-1", usd(30)), ("52002-2", usd("56.40"))]
     assert "gift card ($30.00) and Visa ending 4242 ($56.40)" in (await say.support.updates("C-93000"))[-1].text
 
-    assert executed(await say("I want to return the boots.", customer_id="C-93000")) == ["start_return"]
+    assert executed(await say("I want to return the boots.", "yes", customer_id="C-93000")) == ["start_return"]
     turn = await say("I want to return the poles.", customer_id="C-93000")
-    assert (executed(turn), "hasn't arrived" in turn.reply) == ([], True)
+    assert (turn.actions[0].status, "hasn't arrived" in turn.reply) == ("denied", True)
 
 
 async def test_each_parcel_is_told(say):
@@ -121,7 +121,7 @@ async def test_an_exception_that_a_person_granted_is_not_paid_again_as_a_return(
     await shop.add(bought(150, line("jacket", 50), line("tent", 100, 2)))
     turn = await say("Please refund $50 for the jacket.")
     await say.support.supervisor("Supervisor 1").approve(turn.handoff.id)
-    await say("Please return the jacket.")
+    await say("Please return the jacket.", "yes")
     assert (await say.support.return_received("7001")).status == "awaiting_approval"
 
 
@@ -173,7 +173,7 @@ MUGS = {"as units": [line("mug", 12, n) for n in range(1, 5)], "as a quantity": 
 )
 async def test_as_many_go_back_as_the_customer_said(say, shop, mugs, text, count):
     await shop.add(bought(48, *mugs))
-    turn = await say(text)
+    turn = await say(text, "yes")
     assert (executed(turn), f"{count} {TIMES} mug" in turn.reply) == (["start_return"], True)
     assert (await say.support.return_received("7001")).amount == usd(12 * count)
 
@@ -181,7 +181,11 @@ async def test_as_many_go_back_as_the_customer_said(say, shop, mugs, text, count
 @pytest.mark.parametrize("mugs", MUGS.values(), ids=MUGS)
 async def test_a_repeated_request_returns_no_further_unit_without_a_yes(say, shop, mugs):
     await shop.add(bought(48, *mugs))
-    again = await say("I want to return one mug.", "I want to return one mug.")
+    engine = Proposer()
+    for line_id in mugs[0].id, mugs[-1].id:
+        engine.kind = "return"
+        engine.calls = [Call("start_return", {"order_id": "7001", "line_ids": [line_id], "reason": "unwanted"})]
+        again = await say("I want to return one mug.", engine=engine)
     assert (executed(again), "on top of the 1" in again.reply) == ([], True)
     await say("yes")
     assert (await say.support.return_received("7001")).amount == usd(24)
@@ -189,7 +193,7 @@ async def test_a_repeated_request_returns_no_further_unit_without_a_yes(say, sho
 
 async def test_a_report_counts_the_units_that_are_back_so_far(say, shop):
     await shop.add(bought(48, line("mug", 12, quantity=4)))
-    await say("Please return two mugs.")
+    await say("Please return two mugs.", "yes")
     await say.support.return_received("7001", ["L1"])
     with pytest.raises(ValueError, match="back so far"):
         await say.support.return_received("7001", ["L1"])
@@ -269,19 +273,23 @@ async def test_a_swap_whose_sum_is_in_doubt_goes_to_a_person(say, shop, order):
 
 async def test_a_second_swap_of_an_item_says_that_it_is_a_second(say, shop):
     await shop.add(bought(150, shirt(50, quantity=3)), shirts(50, 60))
-    asked = "Please exchange one shirt for a large."
-    assert "on top of the 1" in (await say(asked, "yes", asked)).reply
+    engine, asked = Proposer(), "Please exchange one shirt for a large."
+    swap = {"order_id": "7001", "swaps": [{"line_id": "L1", "new_variant_id": "large"}], "reason": "unwanted"}
+    engine.kind, engine.calls = "exchange", [Call("exchange_items", swap)]
+    assert "on top of the 1" in (await say(asked, "yes", asked, engine=engine)).reply
 
 
 async def test_a_vague_count_is_put_to_the_customer(say, shop):
     await shop.add(bought(48, line("mug", 12, quantity=4)))
-    assert executed(await say("I want to return a couple of mugs.")) == []
+    turn = await say("I want to return a couple of mugs.")
+    assert (executed(turn), statuses(turn), "mug" in turn.reply) == ([], {"return": "needs_customer"}, True)
 
 
 async def test_no_more_is_promised_than_the_order_holds(say, shop):
     await shop.add(bought(100, line("shirt", 50), line("hat", 50, 2), refunds=[by_staff(30, reason="goodwill")]))
-    assert "$50.00" in (await say("Please return the shirt.")).reply
-    assert "$" not in (await say("Please return the hat.")).reply
+    assert "$50.00" in (await say("Please return the shirt.", "yes")).reply
+    offered, opened = await say("Please return the hat."), await say("yes")
+    assert ("$" in offered.reply + opened.reply, executed(opened)) == (False, ["start_return"])
 
 
 async def test_an_item_that_was_refunded_ahead_is_not_promised_again(say, shop):
@@ -297,7 +305,7 @@ async def test_a_cancellation_whose_refund_failed_in_part_is_not_called_refunded
         "failed_refunds": [by_staff(60, reason="cancellation")],
     }
     await shop.add(bought(90, line("tent", 90), status="cancelled", **refunds))
-    assert (await say("Please refund order 7001.")).handoff.refund_amount == usd(60)
+    assert (await say("I want my money back for order 7001.")).handoff.refund_amount == usd(60)
 
 
 class TestQuotes:
@@ -344,7 +352,7 @@ class TestQuotes:
 
         shop.quote_change = quote_change
         await shop.add(bought(100, line("shirt", 50), line("hat", 50, 2)))
-        assert "$94.00" in (await say("Please return the shirt and the hat.")).reply
+        assert "$94.00" in (await say("Please return the shirt and the hat.", "yes")).reply
         endings = [(await say.support.return_received("7001", [line_id])).status for line_id in ("L1", "L2")]
         assert endings == ["executed", "awaiting_approval"]
         assert "told to expect $50.00" in (await say.support.handoffs())[0].root_cause
@@ -356,7 +364,7 @@ class TestQuotes:
 
         shop.quote_change = quote_change
         await shop.add(bought(50, line("shirt", 50), line("hat", 0, 2)))
-        assert (await say("Please return the hat.")).actions[0].status == opening
+        assert (await say("Please return the hat.", *["yes"] * len(paid))).actions[0].status == opening
         if paid:
             await say.support.return_received("7001")
         assert await shop.refunded("7001") == paid

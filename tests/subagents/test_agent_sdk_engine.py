@@ -14,7 +14,7 @@ import pytest
 from claude_agent_sdk import HookMatcher
 
 from casework.subagents.engines import AgentSdkEngine
-from helpers import DUPLICATE, THREE, TWICE, billing_script, executed, is_running, three_script
+from helpers import DUPLICATE, THREE, TWICE, at_once, billing_script, executed, is_running, three_script
 
 pytestmark = pytest.mark.slow
 
@@ -100,8 +100,8 @@ async def test_the_hosts_environment_files_and_commands_stay_out(start, model, s
     assert (list(scratch.iterdir()), (tmp_path / ".claude").exists()) == ([], False)
 
 
-async def test_processes_are_bounded(start, model):
-    support = await start(engine=AgentSdkEngine(model.client, concurrent_turns=1))
+async def test_processes_are_bounded(start, model, agents):
+    support = await start(engine=AgentSdkEngine(model.client, concurrent_turns=1), agents=at_once(agents))
     script = three_script()
     model.play(
         {"split": {"concerns": script.pop("split"), "times": 3}}
@@ -135,7 +135,9 @@ async def test_a_failing_api_falls_back(start, model):
     support = await start(engine=AgentSdkEngine(model.client))
     model.play(billing_script({"status": 529, "times": 99}))
     turn = await support.handle(TWICE, customer_id="C-48213")
-    assert (turn.engine, executed(turn), "529" in turn.fallback) == ("offline", ["process_refund"], True)
+    assert (turn.engine, executed(turn), "529" in turn.fallback) == ("offline", [], True)
+    done = await support.handle("yes", conversation_id=turn.conversation_id, customer_id="C-48213")
+    assert executed(done) == ["process_refund"]
 
 
 def test_without_the_extra_the_command_says_how_to_install_it(tmp_path):

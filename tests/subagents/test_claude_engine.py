@@ -1,14 +1,49 @@
 import json
+from functools import partial
 
 import anthropic
 import anyio
 import pytest
 
 from casework.subagents.engines import ClaudeEngine
-from helpers import DUPLICATE, THREE, TWICE, billing_script, edit, executed, statuses, three_script
+from helpers import (
+    DUPLICATE,
+    ELM,
+    THREE,
+    TO_ELM,
+    TWICE,
+    an_order,
+    at_once,
+    billing_script,
+    edit,
+    executed,
+    statuses,
+    three_script,
+)
 
 REFUND = {"process_refund": DUPLICATE}
 ALL_THREE = ["change_order_address", "process_refund", "start_return"]
+
+
+@pytest.fixture
+def start(start, agents):
+    return partial(start, agents=at_once(agents))
+
+
+def nodes(schema):
+    yield schema
+    for inner in *schema.get("properties", {}).values(), *schema.get("anyOf", ()), *filter(None, [schema.get("items")]):
+        yield from nodes(inner)
+
+
+def is_free_text(schema):
+    """Or an object that ends in some. An id is short, and is none."""
+    if "properties" in schema:
+        *_, (name, last) = schema["properties"].items()
+        return not name.endswith("_id") and is_free_text(last)
+    if "anyOf" in schema:
+        return any(map(is_free_text, schema["anyOf"]))
+    return "string" in schema["type"] and "enum" not in schema
 
 
 async def test_three_concerns_take_four_calls_in_two_rounds_and_the_subagents_overlap(start, model):
@@ -60,7 +95,63 @@ async def test_tools_are_strict_and_the_fixed_prompt_caches(claude, model):
     assert system[-1]["cache_control"] == {"type": "ephemeral"}
     assert all(tool["strict"] and tool["description"] for tool in tools)
     [refund] = [tool for tool in tools if tool["name"] == "process_refund"]
-    assert refund["input_schema"]["required"] == ["customer_id", "order_id"]
+    never_null = [name for name, each in refund["input_schema"]["properties"].items() if "null" not in json.dumps(each)]
+    assert sorted(never_null) == ["customer_id", "order_id", "sentence"]
+
+
+async def test_every_schema_is_all_required_within_16_unions_and_ends_no_list_item_in_free_text(claude, model):
+    model.play(three_script())
+    await claude.handle(THREE, customer_id="C-48213")
+    assert len(model.requests) == 4
+    for name, body in model.requests:
+        schemas = [tool["input_schema"] for tool in body.get("tools", ())] or [
+            body["output_config"]["format"]["schema"]
+        ]
+        found = [node for schema in schemas for node in nodes(schema)]
+        assert [x for x in found if list(x.get("properties", ())) != x.get("required", [])] == [], name
+        assert sum("anyOf" in x or isinstance(x["type"], list) for x in found) <= 16, name
+        assert [x for x in found if "properties" in x.get("items", ()) and is_free_text(x["items"])] == [], name
+
+
+@pytest.mark.parametrize("amount", [None, 0])
+async def test_null_and_an_amount_of_0_mean_none(claude, model, shop, amount):
+    refund = DUPLICATE | {"amount": amount, "reason": None}
+    model.play({"split": [{"kind": "billing_dispute", "amount": amount}], "billing": {"process_refund": refund}})
+    turn = await claude.handle(TWICE, customer_id="C-48213")
+    assert (statuses(turn), await shop.refunded(), model.faults) == ({"billing_dispute": "resolved"}, [184.5], [])
+
+
+@pytest.mark.parametrize("amount", [None, 0])
+async def test_an_escalation_with_no_amount_is_about_no_money(claude, model, amount):
+    notes = dict.fromkeys(("conversation_summary", "root_cause", "recommended_action"), "They want a paper copy.")
+    model.play(billing_script({"escalate_to_human": notes | {"customer_id": "C-48213", "refund_amount": amount}}))
+    turn = await claude.handle("My bill looks odd.", customer_id="C-48213")
+    assert (turn.handoff.refund_amount, "paper copy" in turn.handoff.model_dump_json(), model.faults) == (
+        None,
+        True,
+        [],
+    )
+
+
+async def test_null_leaves_a_part_of_an_address_out(claude, model, shop):
+    change = {"order_id": "99188", "address": ELM | {"line2": None, "country": None}}
+    model.play({"split": [{"kind": "address_change"}], "account": {"change_order_address": change}})
+    turn = await claude.handle(TO_ELM, customer_id="C-48213")
+    assert (executed(turn), str((await shop.order("99188")).address)) == (
+        ["change_order_address"],
+        "12 Elm Street, Denver, CO 80202",
+    )
+
+
+@pytest.mark.parametrize("together", [True, False])
+async def test_two_concerns_of_one_kind_in_one_sentence_each_get_their_write(claude, model, shop, together):
+    await shop.add(an_order("50000", 50))
+    refunds = [DUPLICATE | {"sentence": 1}, DUPLICATE | {"sentence": 1, "order_id": "50000", "amount": 50}]
+    steps = [{"process_refund": each} for each in ([refunds] if together else refunds)]
+    model.play({"split": [{"kind": "billing_dispute"}] * 2, "billing": steps})
+    turn = await claude.handle("I was charged twice for the blender and for the clock.", customer_id="C-48213")
+    assert (await shop.refunded(), await shop.refunded("50000"), model.faults) == ([184.5], [50], [])
+    assert ([each.status for each in turn.concerns], len({x.concern_id for x in turn.actions})) == (["resolved"] * 2, 2)
 
 
 async def test_a_model_sees_iso_dates_and_no_card_number(claude, model):
@@ -118,8 +209,9 @@ async def test_when_the_api_fails_the_offline_engine_finishes_and_the_turn_says_
     support = await start(engine=ClaudeEngine(model.client), deadline=9)
     model.play(script)
     turn = await support.handle(THREE, customer_id="C-48213")
-    assert (turn.engine, executed(turn)) == ("offline", ALL_THREE)
-    assert why in turn.fallback
+    assert (turn.engine, why in turn.fallback, "process_refund" in executed(turn)) == ("offline", True, False)
+    done = await support.handle("yes", conversation_id=turn.conversation_id, customer_id="C-48213")
+    assert sorted(executed(turn) + executed(done)) == ALL_THREE
 
 
 @pytest.mark.parametrize("cap", [{"max_calls": 3}, {"max_tokens": 3000}])

@@ -50,6 +50,16 @@ def test_a_fault_names_its_file_line_and_cause(agents, old, new, at, cause):
     assert cause in str(raised.value)
 
 
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("change_order_adress", "did you mean `change_order_address`"), ("cancel_order", ""), ("lookup_order", "")],
+)
+async def test_a_wrong_name_under_at_once_stops_start_up(start, agents, name, cause):
+    edit(agents / "account.md", "name: account\n", f"name: account\nat_once: [{name}]\n")
+    with pytest.raises(DefinitionError, match=rf"account\.md:3: unknown tool that needs a yes `{name}`.*{cause}"):
+        await start(agents=agents)
+
+
 def test_a_file_saved_on_windows_reads_the_same(agents):
     before = load_subagents(agents)
     for path in agents.iterdir():
