@@ -28,7 +28,8 @@ def examples(*languages):
 @pytest.mark.parametrize("code", examples("python"))
 def test_python_examples_run(code, tmp_path):
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    complaints = [line for line in done.stderr.splitlines() if "has no sentence encoder" not in line]
+    assert (done.returncode, complaints) == (0, [])
 
 
 @pytest.mark.slow
@@ -44,6 +45,7 @@ def test_shell_examples_run(code, cli):
 @pytest.mark.parametrize("code", examples("markdown", "yaml", "json"))
 def test_example_files_are_valid(code, cli, agents):
     name = {"---": "billing.md", "- n": "cases.yaml", "{\n ": "settings.json"}.get(code[:3], "replies.yaml")
+    name = code.split()[1] if code.startswith("# replies.") else name
     (agents / name).write_text(code, "utf-8")
     done = cli("scenarios", agents / name, "--scripted") if name == "cases.yaml" else cli("check", agents)
     assert re.search("valid|0 failed", done.stdout)
@@ -89,5 +91,14 @@ def test_the_integration_page_connects_a_shop_in_under_100_lines(cli, tmp_path):
     )
     (tmp_path / "myshop.py").write_text(shop)
     assert (shop + checks).count("\n") < 100
-    check, ask = (cli(*shlex.split(line, comments=True)[2:]).stdout for line in commands.splitlines()[:2])
-    assert ("process_refund" in check, "I've refunded the extra $30.00" in ask) == (True, True)
+    check, offer, done = (cli(*shlex.split(line, comments=True)[2:]).stdout for line in commands.splitlines()[:3])
+    assert "process_refund" in check
+    assert "Shall I go ahead?" in offer
+    assert "I've refunded the extra $30.00" in done
+
+
+@pytest.mark.slow
+def test_the_first_example_offers_and_then_acts(tmp_path):
+    code = re.search(r"(?ms)^```python\n(.*?)^```", PAGES[0].read_text("utf-8"))[1]
+    printed = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True).stdout
+    assert re.search(r"(?s)Shall I go ahead.*I've refunded.*I've opened a return", printed)
