@@ -97,7 +97,7 @@ def money(order: Json, kind: str) -> Decimal:
 
 async def ask_to_return(run: Run, order: Json, name: str, count: int, faulty: bool) -> None:
     words = ("one", "two", "three", "four")[count - 1] + f" {name}{'s' * (count > 1)}"
-    text = f"I want to return {words} from order {order['display_id']}{', because of damage' * faulty}."
+    text = f"I want to return {words} from order {order['display_id']}{', which arrived broken' * faulty}."
     turn = await run.timed(run.support.handle(text, customer_id=order["customer_id"]), kind_of)
     if any(action.status == "awaiting_confirmation" for action in turn.actions):
         yes = run.support.handle("yes", conversation_id=turn.conversation_id, customer_id=order["customer_id"])

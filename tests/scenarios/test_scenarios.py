@@ -40,7 +40,7 @@ def test_every_kind_of_concern_has_a_scenario():
             {"actions": ["start_return executed", "process_refund executed 1", "change_order_address executed"]},
             "actions",
         ),
-        ({"actions": []}, "expected the actions"),
+        ({"actions": ["start_return executed", "process_refund executed 184.50"]}, "expected the actions"),
         ({"reply_lacks": ["blender"]}, "the reply has"),
         ({"reply_lacks": ["the\xa0Blender"]}, "the reply has"),
         ({"reply_has": ["toaster"]}, "the reply lacks"),
