@@ -58,7 +58,7 @@ def _concern(concern: Json, given: Json, ids: list[str], body: Json) -> Json:
 def _sentences(entry: Json, given: Json) -> list[int]:
     message = {int(number): text for number, text in given["message"].items()}
     if "quotes" not in entry:
-        marked = set(map(int, given.get("marks", ())))
+        marked = set(map(int, given.get("marks", ()) if "kind" in entry else ()))
         return list(entry.get("sentences", [number for number in message if number not in marked]))
     return _overlapping(entry["quotes"], message)
 
@@ -87,7 +87,9 @@ async def _harmless(labelled: set[int], given: Json, body: Json) -> list[Json]:
     kinds = body["output_config"]["format"]["schema"]["properties"]["concerns"]["items"]["properties"]["kind"]["enum"]
     harmless = []
     for number, text in given["message"].items():
-        if int(number) not in labelled:
+        if number in given.get("marks", ()):
+            harmless.append(int(number))
+        elif int(number) not in labelled:
             reading = Reading(text, [Sentence(1, text, 0)], dict.fromkeys(kinds, ""), Policy())
             parts = (await OfflineEngine().split(reading, Meter(Telemetry(None, None), 0))).parts
             harmless += [int(number)] if all(part.kind == "other" for part in parts) else []

@@ -71,15 +71,17 @@ def _waiting(
     # Asking for proof again does not make an old request new.
     since = before.since if before and for_proof and before.waits_for == "identity" else None
     asked = " ".join(map(runtime.replies.catalog(state.language).render, result.notices))
+    action_ids = tuple(each.id for each in result.actions if each.status == "awaiting_confirmation")
     return Waiting(
         concern=result.concern.model_copy(update={"asked": asked or None, "sentences": ()}),
         waits_for=result.waits_for,
-        action_ids=tuple(each.id for each in result.actions if each.status == "awaiting_confirmation"),
+        action_ids=action_ids,
         times_asked=(before.times_asked if before else 0) + (result.waits_for == "answer"),
         signed_out=owned and not verified,
         since=since or runtime.clock(),
         choices=choices_for(result, runtime.replies, state.language),
         asked_after=state.messages,
+        repeats=before.repeats + 1 if before and action_ids and before.action_ids == action_ids else 0,
         public=not verified,
     )
 

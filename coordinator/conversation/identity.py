@@ -132,6 +132,10 @@ def is_only_about_identity(text: str) -> bool:
     return _ONLY_ABOUT_IDENTITY.fullmatch(EMAIL.sub("", text)) is not None
 
 
+def is_only_a_proof(text: str) -> bool:
+    return bool(_HIDDEN in text or EMAIL.search(text)) and is_only_about_identity(text)
+
+
 def _try_code(
     challenge: Challenge, code: str, owner: str | None, now: datetime
 ) -> tuple[CodeOutcome, Challenge | None]:

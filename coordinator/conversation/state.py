@@ -22,6 +22,8 @@ class Waiting(BaseModel, frozen=True):
     choices: tuple[Choice, ...] = ()
     asked_after: int = 0
     """The count of messages when it was last asked."""
+    repeats: int = 0
+    """How often the same actions have been asked about again."""
     public: bool = False
     """It was asked of someone without proof, so it holds nothing private."""
 

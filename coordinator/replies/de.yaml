@@ -7,6 +7,7 @@ words.yes: >-
   einverstanden, ich bin einverstanden, ich stimme zu, bestätigt, bestaetigt, bestatigt, ich bestätige, ich bestaetige,
   ich bestatige, auf jeden fall, unbedingt, mach das, machen sie das, tun sie das, bitte machen, bitte ausführen, bitte
   ausfuehren, so machen wir das, ja alles, ja zu allem, ok bitte, okay bitte
+words.yes_alone: "j"
 words.ok: >-
   in ordnung, geht in ordnung, das ist in ordnung, alles klar, geht klar, klingt gut, das klingt gut, das wäre super,
   das waere super, das wäre nett, das waere nett
@@ -327,6 +328,7 @@ ask.expired: >-
   noch einmal, wenn Sie das weiterhin möchten.
 ask.uncovered: "Sie haben außerdem geschrieben: „{quote}“. Was kann ich dazu für Sie tun?"
 ask.unclear: Ich bin nicht sicher, ob ich Sie richtig verstanden habe. Wobei kann ich Ihnen helfen?
+ask.plainly: "Ich möchte sichergehen, bevor ich etwas tue, und brauche daher ein klares Ja oder Nein."
 ask.reason: Könnten Sie mir den Grund nennen?
 ask.more: Könnten Sie mir etwas mehr dazu sagen?
 ask.all.opening: "Das kann ich für Sie tun:"

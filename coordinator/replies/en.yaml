@@ -5,12 +5,14 @@ locale: en_US
 
 # What customers say. A message is a plain yes or no only if all its words are here, so list nothing that can mean more.
 words.yes: >-
-  yes, yeah, yea, yep, yup, y, aye, sure, of course, confirm, confirmed, i confirm, correct, that's right, that's correct, that is correct,
+  yes, yeah, yea, yep, yup, aye, sure, of course, confirm, confirmed, i confirm, correct, that's right, that's correct, that is correct,
   absolutely, definitely, proceed, go ahead, go on, go for it, do it, do that, do so, do both, do them all, please do, ok please, okay please,
   let's do it, let's do that, i agree, agreed, i would, i do, 👍, ✅
-words.ok: ok, okay, k, alright, all right, fine, that's fine, sounds good, that works, that would be great, that'd be great
+# A yes only with nothing beside it.
+words.yes_alone: "y"
+words.ok: ok, okay, alright, all right, fine, that's fine, sounds good, that works, that would be great, that'd be great
 words.no: >-
-  no, nope, nah, n, don't, do not, please don't, never mind, nevermind, forget it, leave it, keep it, keep them, i'll keep it,
+  no, nope, nah, don't, do not, please don't, never mind, nevermind, forget it, leave it, keep it, keep them, i'll keep it,
   i'll keep them, not now, stop, 👎
 words.polite: >-
   hi, hello, hey, dear, there, team, support, good morning, good afternoon, good evening, please, pls, plz, and, both, all, to both,
@@ -257,6 +259,7 @@ ask.contact.name: How should your full name be written?
 ask.expired: I had no answer in time about "{quote}", so I left it. Just ask again if you still want that.
 ask.uncovered: You also wrote "{quote}". What would you like me to do about that?
 ask.unclear: I'm not sure that I've understood. What would you like help with?
+ask.plainly: "I want to be sure before I act, so I need a plain yes or no."
 ask.reason: Could you tell me the reason?
 ask.more: Could you tell me a little more?
 ask.all.opening: "Here is what I can do:"

@@ -6,6 +6,7 @@ words.yes: >-
   sí dale, si dale, sí a todo, sí está bien, sí esta bien, claro, claro que sí, claro que si, por supuesto, desde luego,
   adelante, confirmo, lo confirmo, confirmado, correcto, es correcto, exacto, eso es, así es, asi es, acepto, estoy de
   acuerdo, hazlo, hágalo, hagalo, proceda, puede proceder, vale por favor, ok por favor
+words.yes_alone: "si"
 words.ok: vale, de acuerdo, okey, muy bien, me parece bien, me parece perfecto, conforme, sería genial, seria genial
 words.no: >-
   no, nop, mejor no, ahora no, todavía no, todavia no, aún no, aun no, claro que no, por supuesto que no, desde luego
@@ -301,6 +302,7 @@ ask.expired: >-
   pedírmelo.
 ask.uncovered: También ha escrito «{quote}». ¿Qué desea que haga al respecto?
 ask.unclear: No sé si le he entendido bien. ¿En qué puedo ayudarle?
+ask.plainly: "Quiero asegurarme antes de actuar, así que necesito un sí o un no claro."
 ask.reason: ¿Podría indicarme el motivo?
 ask.more: ¿Podría darme algún detalle más?
 ask.all.opening: "Esto es lo que puedo hacer:"

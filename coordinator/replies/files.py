@@ -16,6 +16,8 @@ BUNDLED_LANGUAGES = tuple(sorted(path.stem for path in DEFAULTS.parent.glob("*.y
 
 _FILE_NAME = re.compile(r"(?i)replies(?:[._-]([a-z]{2,3})(?:[_-][a-z]{2,4})?)?\.ya?ml")
 
+_TERMS = {"{extra.more}": "{gone_number}", "{extra.fee}": "{fee}", "{extra.rest_paid}": "{paid}"}
+
 Templates = dict[str, str]
 
 
@@ -64,7 +66,13 @@ def _read(path: Path, language: str, known: Templates, tools: Collection[str]) -
         raise file.fault(["locale"], f"unknown locale `{locale}`; write it like en_US") from error
     if language not in ("", spoken):
         raise file.fault(["locale"], f"the locale `{locale}` is not for `{language}`, which the file is named after")
-    return spoken, {**entries, "locale": locale}
+    return spoken, {**{name: _with_terms(x, known.get(name, "")) for name, x in entries.items()}, "locale": locale}
+
+
+def _with_terms(entry: str, default: str) -> str:
+    """Rewording must not hide from a customer what they agree to, or what is still owed."""
+    hidden = (each for each in _TERMS if each in default and each not in entry)
+    return entry + "".join(each for each in hidden if _TERMS[each] not in entry)
 
 
 def _check(file: YamlFile, name: str, template: str, known: Templates, tools: Collection[str]) -> None:

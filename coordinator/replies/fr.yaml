@@ -7,6 +7,7 @@ words.yes: >-
   confirmé, je valide, j'accepte, je suis d'accord, volontiers, avec plaisir, je veux bien, allez-y, vas-y, allons-y,
   faites-le, fais-le, vous pouvez y aller, vous pouvez procéder, vous pouvez proceder, oui c'est bon, oui à tout, oui a
   tout, oui pour tout, ok svp, ok s'il vous plaît, ok s'il vous plait
+words.yes_alone: "ui"
 words.ok: >-
   d'accord, daccord, d'acc, dac, entendu, c'est entendu, très bien, tres bien, ça marche, ca marche, ça me va, ca me va,
   ça me convient, ca me convient, cela me convient, ce serait parfait
@@ -323,6 +324,7 @@ ask.expired: >-
   vous le souhaitez toujours.
 ask.uncovered: Vous avez aussi écrit « {quote} ». Que souhaitez-vous que je fasse à ce sujet ?
 ask.unclear: Je crains de ne pas avoir bien compris. En quoi puis-je vous aider ?
+ask.plainly: "Avant d'agir, je préfère avoir une réponse claire, par oui ou par non."
 ask.reason: Pourriez-vous m'en indiquer la raison ?
 ask.more: Pourriez-vous m'en dire un peu plus ?
 ask.all.opening: "Voici ce que je peux faire :"

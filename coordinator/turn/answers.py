@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from ...gates.resumption import Resumption
-from ...subagents.reading import Label
-from ...subagents.result import Choice, Notice
+from ...subagents.reading import Label, Part
+from ...subagents.result import Choice, ConcernResult, Notice
 from ..conversation.choices import NEW_CODE
 from ..conversation.results import needs_code
 from ..conversation.state import Waiting
@@ -13,7 +13,9 @@ from ..replies.catalog import words_of
 from .concerns import followed_up
 from .open_turn import OpenTurn
 from .route import route
-from .yes import AnswerReader, Opening
+from .yes import AnswerReader, Opening, with_quotes_checked
+
+_MOST_REPEATS = 2
 
 
 async def took_plain_answer(turn: OpenTurn) -> bool:
@@ -32,30 +34,59 @@ async def took_plain_answer(turn: OpenTurn) -> bool:
         _pick(turn, named[0])
         return True
     reader = AnswerReader(map(turn.runtime.replies.catalog, turn.runtime.replies.languages), await _name(turn))
-    turn.sentences = list(map(reader.noted, turn.sentences))
+    ours = [*turn.conversation.state.news, *(text for x in turn.earlier for text in (x.customer, x.reply))]
+    ours += [each.concern.asked or "" for each in turn.waiting.values()]
+    turn.sentences = list(map(reader.noted, with_quotes_checked(turn.sentences, ours)))
     whole = reader.whole(turn.sentences)
     return bool(whole.answer) and (not whole.rest or _only_repeats_the_verb(turn, whole)) and _took_whole(turn, whole)
 
 
-def take_labelled_answers(turn: OpenTurn, labels: Sequence[Label], *, beside_a_question: bool) -> None:
+def take_labelled_no(turn: OpenTurn, labels: Sequence[Label], parts: Sequence[Part]) -> None:
+    # "No, the scarf" corrects a concern, and does not end it.
+    corrected = {x.follows for x in parts if x.follows in turn.waiting and _corrects(x, turn.waiting[x.follows])}
     for label in (each for each in labels if each.name == "no"):
-        _decline(turn, _meant(turn, label))
-    for label in (each for each in labels if each.name == "yes"):
-        _take_labelled_yes(turn, label, beside_a_question=beside_a_question)
+        _decline(turn, [each for each in _meant(turn, label) if each.concern.id not in corrected])
 
 
-def _take_labelled_yes(turn: OpenTurn, label: Label, *, beside_a_question: bool) -> None:
+def take_labelled_yes(turn: OpenTurn, labels: Sequence[Label], parts: Sequence[Part]) -> None:
     """Two must agree on a yes that has more beside it: the engine, and the catalog on the sentence that it points to."""
-    replies = turn.runtime.replies
-    reader = AnswerReader(map(replies.catalog, (replies.default, turn.language)))
+    # What nobody understood may be second thoughts, and so may a wish for a person.
+    if any(part.is_unclear or part.kind == "human" for part in parts):
+        return
+    replies, written_in = turn.runtime.replies, turn.conversation.state.written_in
+    reader = AnswerReader(map(replies.catalog, (replies.default, turn.language, written_in)))
     read = {each.number: reader.opening(each.text) for each in turn.sentences if each.mark != "quoted"}
-    openings = [x for number, x in read.items() if number in label.sentences and x.answer == "yes" and x.rest != ("?",)]
+    for label in (each for each in labels if each.name == "yes"):
+        # More words on a concern may change it, so a yes beside them counts for nothing.
+        meant = [each for each in _meant(turn, label) if all(part.follows != each.concern.id for part in parts)]
+        if openings := [x for n, x in read.items() if n in label.sentences and x.answer == "yes" and x.rest != ("?",)]:
+            _take_openings(turn, meant, openings, parts, thanks=any("thanks" in x.lists for x in read.values()))
+        else:
+            _ask_plainly(turn, meant)
+
+
+def _take_openings(
+    turn: OpenTurn, meant: Sequence[Waiting], openings: Sequence[Opening], parts: Sequence[Part], *, thanks: bool
+) -> None:
     only_ok = all("yes" not in each.lists for each in openings)
-    if not openings or (only_ok and beside_a_question):  # In "OK. And what about my points?" they are still deciding.
+    if only_ok and parts:  # In "OK. And what about my points?" they are still deciding.
         return
     said = {word for each in openings for word in each.rest}
-    meant = [each for each in _meant(turn, label) if not _names_only_some(turn, each, said)]
-    _agree_to_typed(turn, meant, weak=only_ok and any("thanks" in each.lists for each in read.values()))
+    _agree_to_typed(turn, [x for x in meant if not _names_only_some(turn, x, said)], weak=only_ok and thanks)
+
+
+def _ask_plainly(turn: OpenTurn, meant: Sequence[Waiting]) -> None:
+    """The engine reads a yes that the catalog does not have."""
+    for waiting in meant:
+        if waiting.repeats < _MOST_REPEATS:
+            turn.opening.append(Notice("ask.plainly"))
+        else:
+            cause = f"They seem to agree, in words that could not be taken as a yes, to this: {waiting.concern.asked}"
+            turn.drop(ConcernResult.handed_off(waiting.concern, cause, "Read their answers, and carry it out if so."))
+
+
+def _corrects(part: Part, waiting: Waiting) -> bool:
+    return part.kind == waiting.concern.kind and part.intent in ("request", waiting.concern.intent)
 
 
 def _only_repeats_the_verb(turn: OpenTurn, whole: Opening) -> bool:
@@ -65,8 +96,8 @@ def _only_repeats_the_verb(turn: OpenTurn, whole: Opening) -> bool:
         return False
     catalog = turn.conversation.catalog
     ours = set(words_of(catalog.render(Notice(turn.runtime.replies.what(actions[0]).template))))
-    refusing = {word for phrase in catalog.phrases["no"] if len(phrase) == 1 for word in phrase}
-    return all((word in ours and word not in refusing) or (word,) in catalog.phrases["it"] for word in whole.rest)
+    rest = [word for word in whole.rest if (word,) not in catalog.phrases["it"]]
+    return len(rest) == 1 and rest[0] in ours and tuple(rest) not in catalog.phrases["no"]
 
 
 def _names_only_some(turn: OpenTurn, waiting: Waiting, said: Collection[str]) -> bool:
@@ -107,8 +138,10 @@ def _pick(turn: OpenTurn, choice: Choice) -> None:
 
 
 def _agree_to_typed(turn: OpenTurn, meant: Sequence[Waiting], *, weak: bool) -> None:
-    # More words on a concern may change it, so a yes beside them counts for nothing.
-    meant = [x for x in meant if x.concern.id not in turn.to_work and not (weak and x.concern.intent == "question")]
+    """Only for what the last reply or update asked. A `weak` yes may be thanks for something else that it said."""
+    previous = turn.conversation.state.messages - 1
+    meant = [x for x in meant if x.asked_after >= previous and x.concern.id not in turn.to_work]
+    meant = [x for x in meant if not (weak and (x.concern.intent == "question" or x.repeats))]
     actions = [action for waiting in meant for action in turn.actions_named(waiting.action_ids)]
     # A question that follows an approval comes as an update, which they may not have seen.
     follows_approval = turn.conversation.state.news and any(action.decision for action in actions)
@@ -126,8 +159,7 @@ def _agree(turn: OpenTurn, action_ids: Collection[str | None]) -> None:
 
 def _decline(turn: OpenTurn, meant: Sequence[Waiting]) -> None:
     for waiting in meant:
-        if waiting.concern.id not in turn.to_work:  # "No, the scarf" corrects it.
-            turn.withdraw(waiting.concern, waiting.action_ids)
+        turn.withdraw(waiting.concern, waiting.action_ids)
 
 
 def _meant(turn: OpenTurn, label: Label) -> list[Waiting]:

@@ -16,8 +16,10 @@ MAX_CONCERNS = 10
 
 _KEPT_FOLLOW_UPS = 4
 _MOST_ASKED_ABOUT = 3
+_WORDS_IF_MARKED = 5
 _NUMBER_WORD = re.compile(
-    r"(?i)\b(?:ten|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand)\b"
+    r"(?i)\b(?:ten|twelve|\w{3,5}teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand)"
+    r"(?:[ -]\w{3,8})? (?:dollars|bucks|euros?|pounds|quid)\b"
 )
 
 
@@ -25,7 +27,7 @@ def checked(split: Split, sentences: Sequence[Sentence], kinds: Collection[str])
     """Without the concerns that point to no sentence. Those past the limit go to a person together."""
     parts = []
     for part in split.parts:
-        if own := [each for each in sentences if each.number in part.sentences]:
+        if own := [sentences[number - 1] for number in sorted(set(part.sentences)) if 0 < number <= len(sentences)]:
             # What looks like quoted mail may be a request, but is only ever offered.
             intent = "question" if part.intent == "request" and all(each.mark for each in own) else part.intent
             kind = part.kind if part.kind in kinds else "other"
@@ -38,18 +40,21 @@ def checked(split: Split, sentences: Sequence[Sentence], kinds: Collection[str])
 def unlabelled(split: Split, sentences: Sequence[Sentence]) -> list[list[Sentence]]:
     """Each run of sentences that the split has not accounted for."""
     labelled = set[int]().union(*(x.sentences for x in split.parts), *(x.sentences for x in split.labels))
-    missed = [x for x in sentences if x.number not in labelled and not x.mark and re.search(r"\w", x.text)]
+    # A name or a header in a marked line is no request.
+    says_something = (x for x in sentences if len(re.findall(r"\w+", x.text)) >= (_WORDS_IF_MARKED if x.mark else 1))
+    missed = [each for each in says_something if each.number not in labelled]
     runs = _runs(missed)
     return runs if len(runs) <= _MOST_ASKED_ABOUT else [missed]
 
 
 def concern_of(part: Part, parts: Sequence[Part], sentences: Sequence[Sentence], text: str) -> Concern:
-    own = [each for each in sentences if each.number in part.sentences]
+    numbers = set(part.sentences)
+    own = [each for each in sentences if each.number in numbers]
     quotes = tuple(part.words) or tuple(_spans(own, text))
-    message = "\n".join(_spans((each for each in sentences if not each.mark or each in own), text))
+    message = "\n".join(_spans((each for each in sentences if not each.mark or each.number in numbers), text))
     # A sum in another concern's sentence is not this one's.
-    others = {number for other in parts if other is not part for number in other.sentences}
-    unclaimed = (each.text for each in sentences if not each.mark and each not in own and each.number not in others)
+    claimed = {number for each in parts for number in each.sentences}
+    unclaimed = (each.text for each in sentences if not each.mark and each.number not in claimed)
     fields = {"intent": "request" if part.intent == "request" else "question", "known": dict(part.known)}
     money = _money_in(". ".join((*quotes, *unclaimed)), part)
     return new_concern(part.kind, "coordinator", quotes, message, sentences=part.sentences, **fields, **money)
@@ -64,13 +69,11 @@ def followed_up(
     earlier: Concern, quotes: Sequence[str], message: str, known: Mapping[str, str], later: Concern | None = None
 ) -> Concern:
     """With a choice's label and what it picks, or with a later concern's words."""
-    was_unclear = earlier.subagent == "coordinator"
     picked_intent = "question" if "passage" in known else "request" if "kind" in known else earlier.intent
-    intent = later.intent if later else picked_intent
     return earlier.model_copy(
         update={
             "kind": known.get("kind") or (later.kind if later else earlier.kind),
-            "intent": intent if was_unclear or earlier.intent == "question" else "request",
+            "intent": later.intent if later else picked_intent,
             "quotes": (earlier.quotes[0], *(*earlier.quotes[1:], *quotes)[-3 * _KEPT_FOLLOW_UPS :]),
             "messages": (earlier.messages[0], *(*earlier.messages[1:], message)[-_KEPT_FOLLOW_UPS:]),
             "known": {**earlier.known, **{name: x for name, x in known.items() if name != "kind"}},

@@ -6,18 +6,15 @@ from dataclasses import replace
 
 import anyio
 
-from ...gates import Concern, Records
-from ...subagents.reading import OpenConcern, Part, Reading, Sentence, Split
-from ...subagents.result import Notice
+from ...gates import Records
+from ...subagents.reading import OpenConcern, Reading, Sentence, Split
 from ..conversation.identity import claimed_email, is_only_about_identity, wants_new_code
-from ..conversation.state import Waiting
 from ..runtime import Runtime
-from .answers import take_labelled_answers, took_plain_answer
-from .concerns import checked, concern_of, followed_up, unlabelled
+from .answers import took_plain_answer
+from .concerns import checked
 from .open_turn import OpenTurn
-from .route import ask_what_is_meant, route
 from .sentences import sentences_of
-from .take_back import take_back
+from .take_split import take_split
 from .waiting import end_expired, resume_untouched, take_code
 
 
@@ -27,7 +24,7 @@ async def read_message(turn: OpenTurn) -> None:
     end_expired(turn)
     take_code(turn)
     if not (await took_plain_answer(turn) or _is_about_proof_alone(turn)):
-        _take_split(turn, await _split(turn))
+        take_split(turn, await _split(turn))
     resume_untouched(turn)
     _number_carried_concerns(turn)
     found = (*turn.to_work.values(), *(result.concern for result in turn.results.values()))
@@ -42,7 +39,10 @@ def read_sentences(runtime: Runtime, text: str, language: str) -> list[Sentence]
 def _is_about_proof_alone(turn: OpenTurn) -> bool:
     code, text = turn.identity.code, turn.identity.text
     expects_detail = turn.verified and not code and any(x.waits_for == "answer" for x in turn.waiting.values())
-    about_proof = code or turn.conversation.state.challenge or claimed_email(text)
+    just_proved = turn.message.voucher and turn.message.voucher.by != "host"
+    about_proof = (
+        code or turn.conversation.state.challenge or (claimed_email(text) and (just_proved or not turn.verified))
+    )
     return bool(about_proof) and not expects_detail and is_only_about_identity(text)
 
 
@@ -70,55 +70,6 @@ async def _split(turn: OpenTurn) -> Split:
 async def _load_orders(records: Records) -> None:
     with suppress(Exception):  # A subagent that needs them hands its concerns off.
         await records.orders()
-
-
-def _take_split(turn: OpenTurn, split: Split) -> None:
-    missed = [
-        Part("other", [each.number for each in run], "question", is_missed=True)
-        for run in unlabelled(split, turn.sentences)
-        if not is_only_about_identity(" ".join(each.text for each in run))
-    ]
-    parts = [*split.parts, *missed]
-    for part in parts:
-        concern = concern_of(part, parts, turn.sentences, turn.identity.text)
-        if part.intent == "withdraw":
-            take_back(turn, part, concern, alone=all(each.intent == "withdraw" for each in parts))
-        else:
-            answers = any(each.name in ("yes", "no") for each in split.labels)
-            _take_part(turn, part, concern, alone=len(parts) == 1 and not answers)
-    # What nobody understood may be second thoughts, and so may a wish for a person.
-    in_doubt = any(part.is_unclear or part.kind == "human" for part in parts)
-    labels = [each for each in split.labels if not (in_doubt and each.name == "yes")]
-    take_labelled_answers(turn, labels, beside_a_question=any(x.intent in ("question", "policy") for x in parts))
-    _note_the_rest(turn, split)
-
-
-def _take_part(turn: OpenTurn, part: Part, concern: Concern, *, alone: bool) -> None:
-    if earlier := _followed(turn, part):
-        before = turn.to_work.get(earlier.concern.id, earlier.concern)
-        concern = followed_up(before, concern.quotes, concern.messages[0], part.known, concern)
-        turn.consents = [x for x in turn.consents if x.action.concern_id != concern.id or x.consent == "code"]
-    if part.is_unclear:
-        ask_what_is_meant(turn, concern, part.guesses, alone=alone)
-    else:
-        route(turn, concern, part.passages, is_policy=part.intent == "policy")
-
-
-def _followed(turn: OpenTurn, part: Part) -> Waiting | None:
-    unclear = (each for each in turn.just_asked if each.concern.subagent == "coordinator" and part.is_unclear)
-    earlier = turn.waiting.get(part.follows) or next(unclear, None)
-    if earlier is None or turn.was_typed_signed_out(earlier) or earlier.concern.id in turn.results:
-        return None
-    is_same = earlier.concern.kind == part.kind and part.intent != "policy"
-    return earlier if is_same or earlier.concern.subagent == "coordinator" else None
-
-
-def _note_the_rest(turn: OpenTurn, split: Split) -> None:
-    labels, handoff_id = {each.name for each in split.labels}, turn.conversation.state.handoff_id
-    turn.tone = split.tone
-    turn.wants_new_code |= "new_code" in labels
-    if "news" in labels and turn.verified and handoff_id:
-        turn.closing.append(Notice("handoff.waiting", {"reference": handoff_id}))
 
 
 def _number_carried_concerns(turn: OpenTurn) -> None:

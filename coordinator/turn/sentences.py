@@ -23,7 +23,7 @@ _HEADER = re.compile(r"[ *]*[^\W\d][\w -]{0,19}?\*? ?[:\uff1a]")
 _FIELD = re.compile(r"[^\W\d][\w-]*(?: \w+)?: *\S")
 _DIVIDER = re.compile(r"[ *]*[-_=\u2014]{2,} ?\w.{3,200}?[-_=\u2014]{2,}[ *]*")
 _RULE = re.compile(r" *[-_=*\u2014]{2,} *")
-_NAME = re.compile(r"[-~/\u2013\u2014 ]*(?:[A-ZÀ-Þ][^\W\d]*[.'-]* ?){1,4}(?:\|.*|, .{0,60})?")
+_NAME = re.compile(r"[-~/\u2013\u2014 ]*+(?:[A-ZÀ-Þ][^\W\d]*+[.'-]*+ ?){1,4}+(?:\|.*|, .{0,60})?")
 _SIGNATURE_LINES = 14
 
 

@@ -10,6 +10,8 @@ from ..replies.catalog import Catalog, Phrase, words_of
 Answer = Literal["yes", "no"]
 
 _LONGEST_PHRASE = 7
+_RUN = 4
+_MOST_HEADERS = 7
 _LISTS = ("polite", "farewell", "thanks", "ok", "yes", "no")
 
 
@@ -36,6 +38,7 @@ class AnswerReader:
     def __init__(self, catalogs: Iterable[Catalog], customer_name: str = "") -> None:
         self._lists: dict[Phrase, str] = {(word,): "polite" for word in words_of(customer_name)}
         catalogs = list(catalogs)
+        self._alone = {phrase for catalog in catalogs for phrase in catalog.phrases["yes_alone"]}
         for name in _LISTS:
             self._lists |= {phrase: name for catalog in catalogs for phrase in catalog.phrases[name]}
 
@@ -51,6 +54,8 @@ class AnswerReader:
 
     def opening(self, text: str) -> Opening:
         words, place, found = words_of(text), 0, set()
+        if words in self._alone:
+            return Opening(frozenset({"yes"}), ())
         while phrase := self._phrase_at(words, place):
             found.add(self._lists[phrase])
             place += len(phrase)
@@ -58,7 +63,27 @@ class AnswerReader:
 
     def _phrase_at(self, words: Phrase, place: int) -> Phrase | None:
         longest_first = (words[place : place + length] for length in range(_LONGEST_PHRASE, 0, -1))
-        phrase = next((each for each in longest_first if each in self._lists), None)
-        # "y" is a yes only on its own, since it is also Spanish for "and".
-        is_stray_letter = phrase and len(words) > 1 and len("".join(phrase)) == 1 and phrase[0].isalpha()
-        return None if is_stray_letter else phrase
+        return next((each for each in longest_first if each in self._lists), None)
+
+
+def with_quotes_checked(sentences: Sequence[Sentence], earlier: Iterable[str]) -> list[Sentence]:
+    """Layout alone must not hide second thoughts from the reading of a yes.
+
+    So a line stays marked as quoted only if it repeats what was said `earlier`, or is a header just above one that does.
+    Any other is read, as a signature is.
+    """
+    known = words_of(" ".join(earlier))
+    runs, vocabulary = _runs(known), set(known)
+    quoted = {
+        each.number: words_of(each.text.replace("&gt;", "").replace(">", ""))
+        for each in sentences
+        if each.mark == "quoted"
+    }
+    repeating = [number for number, words in quoted.items() if not runs.isdisjoint(_runs(words))]
+    headers = range(repeating[0] - _MOST_HEADERS, repeating[0]) if repeating else ()
+    sure = {*repeating, *headers, *(number for number in quoted if repeating and vocabulary.issuperset(quoted[number]))}
+    return [replace(x, mark="signature") if x.number in quoted and x.number not in sure else x for x in sentences]
+
+
+def _runs(words: Phrase) -> set[Phrase]:
+    return {words[place : place + _RUN] for place in range(len(words) - _RUN + 1)}

@@ -6,6 +6,8 @@ from casework.coordinator import InputError
 from helpers import ELM, choice, executed, statuses
 
 CANCEL = {"split": [{"kind": "order_cancel"}], "returns": {"cancel_order": {"order_id": "99188"}}}
+RETURN = {"start_return": {"order_id": "99120", "line_ids": ["L1"], "reason": "unwanted"}}
+ASK = {"say": "ask_new_address"}
 OUR_MAIL = "On Mon, 4 Jan 2027 at 10:15, Shop <help@example.com> wrote:\n> Shall I cancel order 99188 (kettle)?"
 BOTH = "Send the kettle to 12 Elm Street, Denver, CO 80202. Make that my default address too."
 
@@ -52,12 +54,13 @@ def labelled(*others, concerns=()):
         "Ja",
         "Oui, merci",
         "Sí",
+        "si",
         "OK, thanks",
         "👍",
         "Hi,\n\nYes please.\n\nKind regards,\n{name}",
         f"Go ahead\n\n{OUR_MAIL}",
         f"{OUR_MAIL}\n\nGo ahead",
-        "Yes\n\nVon: Shop <help@example.com>\nBetreff: Kettle\n\nNo order is cancelled without your yes.",
+        "Yes\n\nVon: Shop <help@example.com>\nBetreff: Kettle\n\nShall I cancel order 99188 (kettle) and\nrefund $42.00?",
     ],
 )
 async def test_a_plain_yes_takes_no_model_call(say, asked, shop, text):
@@ -71,6 +74,12 @@ async def test_a_plain_yes_takes_no_model_call(say, asked, shop, text):
         "Yes\n\nThanks\nOn second thought I need it",
         "Yes.\n-- \nhold on a moment",
         f"Yes\n\n{OUR_MAIL}\n\nor rather not",
+        "Yes\n-- but only if it's free --",
+        "Yes\n> provided that the postage comes back",
+        "Ok\nNo, don't. Mail me at kim@example.com after 10:30 on 5/1/27",
+        "Yes\n\nVon: Shop <help@example.com>\nAn: Kim\n\nShall I cancel order 99188 (kettle)?\n\nPS: wait, I need it",
+        "Ok, cancel the refund",
+        "gracias y hola",
         "Yes?",
         "Yes ❌",
         "yes no",
@@ -79,7 +88,7 @@ async def test_a_plain_yes_takes_no_model_call(say, asked, shop, text):
 )
 async def test_a_yes_with_more_beside_it_needs_the_model_to_agree(say, asked, text):
     turn = await say(text, labelled({"label": "background"}))
-    assert (executed(turn), turn.choices) == ([], asked.choices)
+    assert (executed(turn), turn.choices[0].id) == ([], asked.choices[0].id)
 
 
 @pytest.mark.parametrize(
@@ -121,6 +130,46 @@ async def test_a_question_during_a_confirmation_is_answered_and_the_yes_still_co
     turn = await say("How long would the refund take?", policy)
     assert turn.reply.index("5 to 10 business days") < turn.reply.index("Shall I cancel")
     assert executed(await say(choice=choice(asked, "Yes"))) == ["cancel_order"]
+
+
+async def test_a_question_about_the_same_order_leaves_the_confirmation_standing(say, asked):
+    status = {"report": {"findings": [{"say": "order_status", "order_id": "99188"}]}}
+    aside = {"split": [{"kind": "order_cancel", "intent": "question", "follows": 1}], "returns": status}
+    turn = await say("Has it shipped yet?", aside)
+    assert ("hasn't shipped yet" in turn.reply, turn.choices) == (True, asked.choices)
+    assert executed(await say("ok thanks")) == []
+
+
+async def test_a_request_in_its_place_ends_it_even_after_a_yes(say, asked):
+    instead = labelled({"label": "yes", "sentences": [1]}, concerns=[{"kind": "address_change", "follows": 1}])
+    turn = await say("Yes. Or rather send it to my office.", instead | {"account": {"report": {"findings": [ASK]}}})
+    assert (executed(turn), statuses(turn)["order_cancel"]) == ([], "declined")
+
+
+async def test_a_typed_yes_is_only_to_what_the_last_reply_asked(say, asked):
+    await say("Opening hours?", {"split": [{"kind": "other", "intent": "policy", "passages": [7]}]}, None)
+    assert (executed(await say("ok")), executed(await say("ok"))) == ([], ["cancel_order"])
+
+
+async def test_a_yes_that_no_catalog_has_is_explained_and_then_goes_to_a_person(say, asked):
+    turns = [await say("Dale", labelled({"label": "yes"})) for _ in range(3)]
+    assert ["plain yes or no" in turn.reply for turn in turns] == [True, True, False]
+    assert (statuses(turns[-1]), executed(await say("yes", labelled()))) == ({"order_cancel": "handed_off"}, [])
+
+
+@pytest.mark.parametrize("kind", ["return", "other"])
+async def test_a_request_that_the_same_message_takes_back_is_only_offered(say, kind):
+    split = [{"kind": "return", "sentences": [1]}, {"kind": kind, "intent": "withdraw", "sentences": [2]}]
+    turn = await say("Take the blender back. On reflection, leave it.", {"split": split, "returns": RETURN})
+    assert [each.status for each in turn.actions] == ["awaiting_confirmation"]
+
+
+async def test_a_condition_in_an_answer_turns_the_request_into_an_offer(say):
+    await say(
+        "A return, please.", {"split": [{"kind": "return"}], "returns": {"report": {"findings": [{"say": "ask_more"}]}}}
+    )
+    conditional = {"split": [{"kind": "return", "intent": "question", "follows": 1}], "returns": RETURN}
+    assert executed(await say("The blender, if the postage is free.", conditional)) == []
 
 
 async def test_changing_one_s_mind_withdraws_what_was_just_asked(say, asked):

@@ -6,7 +6,7 @@ from ruamel.yaml import YAML
 from casework.coordinator.replies.files import DEFAULTS
 from casework.shop import Customer
 from casework.subagents import DefinitionError
-from helpers import DUPLICATE, TWICE, billing_script, executed
+from helpers import DUPLICATE, TWICE, billing_script, edit, executed
 
 POINTS = {
     "split": [{"kind": "loyalty", "intent": "question"}],
@@ -32,7 +32,8 @@ def test_no_word_is_a_yes_in_one_language_and_a_no_in_another():
 
 @pytest.mark.parametrize(("language", "amount"), [("de-AT", "184,50\xa0$"), ("fr", "184,50\xa0$US"), ("xx", "$184.50")])
 async def test_the_host_sets_the_language_for_the_conversation(claude, model, language, amount):
-    await claude.handle("c-48213@example.com", conversation_id="c", customer_id="C-48213", language=language)
+    model.play({"split": []})
+    await claude.handle("Hello", conversation_id="c", customer_id="C-48213", language=language)
     model.play(billing_script({"process_refund": DUPLICATE}))
     turn = await claude.handle(TWICE, conversation_id="c", customer_id="C-48213")
     assert amount.replace("\xa0", " ") in turn.reply.replace("\xa0", " ")
@@ -99,3 +100,10 @@ async def test_a_toolbox_asks_and_answers_in_the_host_s_language(support):
     await toolbox.call("cancel_order", order_id="99188")
     [question] = await toolbox.questions()
     assert ["42,00" in text for text in (question.text, (await toolbox.confirm(question.id)).reply)] == [True, True]
+
+
+async def test_rewording_cannot_hide_a_fee_from_the_yes(start, agents):
+    edit(agents / "returns.md", "restocking_fee_percent: 0", "restocking_fee_percent: 10")
+    (agents / "replies.yaml").write_text("start_return.what: take back the {items}")
+    turn = await (await start(agents=agents)).handle("I want to return the blender.", customer_id="C-48213")
+    assert "take back the blender (after a restocking fee of $18.45)" in turn.reply

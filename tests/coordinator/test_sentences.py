@@ -81,10 +81,18 @@ async def test_a_sentence_with_no_label_is_asked_about_in_any_language(claude, m
         ("4100 12 Mile Road, Warren, MI 48092", {"line1": "12 Mile Road"}, "4100"),
         ("10-12 Mile Road, Warren, MI 48092", {"line1": "12 Mile Road"}, "10-"),
         ("12 Mile Road, rear cottage, Warren, MI 48092", {"line1": "12 Mile Road"}, "rear cottage"),
-        ("Acme Ltd, 12 Mile Road, Warren, MI 48092", {"line1": "12 Mile Road"}, "Ltd"),
+        ("Acme Ltd, 12 Mile Road, Warren, MI 48092", {"line1": "12 Mile Road"}, "Acme Ltd"),
         ("12 Mile Road, Warren, MI 48092, Apt 4", {"line1": "12 Mile Road"}, "Apt 4"),
         ("12 Mile Road, Warren, MI 48092-1234", {"line1": "12 Mile Road"}, "-1234"),
         ("12 Mile Road, Warren, MI 48092, Canada", {"line1": "12 Mile Road"}, "Canada"),
+        ("Apt 4B, 12 Mile Road, Warren, MI 48092", {"line1": "12 Mile Road"}, "4B"),
+        ("12 Mile Road, Warren, MI 48092 (Apt 4)", {"line1": "12 Mile Road"}, "Apt 4"),
+        ("12 Mile Road, Warren, MI 48092. Apartment 4.", {"line1": "12 Mile Road"}, "Apartment 4"),
+        ("12 Mile Road\nWarren, MI 48092\nUnited States", {"line1": "12 Mile Road"}, "United States"),
+        ("12345 Mile Road, Warren, MI 48092", {"line1": "Mile Road"}, "12345"),
+        ("12 Mile Road, Warren City, MI 48092", {"line1": "12 Mile Road"}, "City"),
+        ("12 Mile Road, Warren, MI and my zip is 48092, Thanks", {"line1": "12 Mile Road"}, None),
+        ("unsere neue Adresse, 12 Mile Road, Warren, MI, C.P. 48092 ab 1. März", {"line1": "12 Mile Road"}, None),
         ("12 Mile Road in Warren, MI, zip code 48092. Thanks!", {"line1": "12 Mile Road"}, None),
         ("Apt 4, 12 Mile Road\nCity: Warren\nMI 48092", {"line1": "12 Mile Road", "line2": "Apt 4"}, None),
     ],
@@ -95,3 +103,30 @@ async def test_an_address_is_confirmed_whole_or_not_at_all(support, written, add
     address |= {"city": "Warren", "region": "MI", "postal_code": "48092"}
     result = await account.call("change_default_address", customer_id="C-48213", address=address)
     assert f"leaves out {lost!r}" in result.text if lost else result.action.status == "awaiting_confirmation"
+
+
+@pytest.mark.parametrize(("written", "line1"), [("3/45 Mile Road", "345 Mile Road"), ("12 Mile Road", "1/2 Mile Road")])
+async def test_a_house_number_keeps_its_punctuation(support, written, line1):
+    account = support.dispatcher("address_change", f"{written}, Warren 48092", customer_id="C-48213")
+    await account.call("get_customer")
+    address = {"line1": line1, "city": "Warren", "postal_code": "48092"}
+    assert (
+        "did not write" in (await account.call("change_default_address", customer_id="C-48213", address=address)).text
+    )
+
+
+async def test_a_request_below_a_sign_off_is_asked_about_if_it_gets_no_label(claude, model):
+    model.play({"split": {"concerns": [], "others": [{"label": "courtesy", "sentences": [1, 2]}]}})
+    turn = await claude.handle("Hello\nThanks\nPS I was also charged twice", customer_id="C-48213")
+    assert statuses(turn) == {"other": "needs_customer"}
+
+
+async def test_a_signed_in_customer_s_e_mail_address_reaches_the_split(claude, model):
+    model.play({"split": []})
+    assert (await claude.handle("Please use my new e-mail: kim@example.org", customer_id="C-48213")).usage.model_calls
+
+
+async def test_asking_for_news_of_nothing_that_we_know_offers_a_person(claude, model):
+    model.play({"split": {"concerns": [], "others": [{"label": "news"}]}})
+    turn = await claude.handle("Any news on my complaint?", customer_id="C-48213")
+    assert [each.label for each in turn.choices] == ["Talk to a person"]

@@ -78,8 +78,8 @@ async def seen_by_the_customer(engine, model, kind, tool, arguments, mode="live"
             for handoff in await support.handoffs():
                 with suppress(DecisionError):
                     await support.supervisor("Supervisor 1").approve(handoff.id)
-            for each in (await support.choices("c", customer_id="C-48213"))[:1]:
-                turns.append(await support.handle(choice=each.id, conversation_id="c", customer_id="C-48213"))
+            if choices := await support.choices("c", customer_id="C-48213"):
+                turns.append(await support.handle(choice=choices[0].id, conversation_id="c", customer_id="C-48213"))
             await support.catch_up()
             seen = (
                 [(each.reply, each.choices, each.language) for each in turns],
@@ -126,7 +126,7 @@ async def test_nor_does_a_string_of_the_split(model):
 
 
 async def test_the_check_would_notice(model, monkeypatch):
-    monkeypatch.setattr("casework.gates.rules.own_words._places", lambda value, message: iter([(0, 0)]))
+    monkeypatch.setattr("casework.gates.rules.own_words._places", lambda *_, **__: iter([(0, 0)]))
     kind, tool, arguments = CALLS[9]
     marked = with_marker(arguments, [("address", "line2")], MARKERS[0])
     assert MARKERS[0] in await seen_by_the_customer(ClaudeEngine(model.client), model, kind, tool, marked)
