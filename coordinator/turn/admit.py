@@ -76,7 +76,7 @@ def _admit(
     if is_held(row, runtime):
         return None
     earlier = tx.turns.get(conversation.id, message.id) if row else None
-    if earlier and not message.choice and hide_codes(earlier.text) != hide_codes(message.text):
+    if earlier and not _is_the_same(message, earlier):
         raise InputError(f"message id {message.id} was already used for a different message")
     if earlier and earlier.result:
         return _answered_before(tx, conversation, message, earlier)
@@ -92,6 +92,13 @@ def _admit(
     conversation.take(tx)
     stale = _store_message(tx, conversation, message, identity, earlier)
     return _Admitted(conversation, identity, _waiting_actions(tx, conversation, identity), stale)
+
+
+def _is_the_same(message: Message, earlier: TurnRow) -> bool:
+    """A choice is stored as its label, and its id comes with the result."""
+    if message.choice:
+        return not earlier.result or earlier.result.get("choice") in (message.choice, None)
+    return hide_codes(earlier.text) == hide_codes(message.text)
 
 
 def _label(conversation: Conversation, choice_id: str, identity: Identity) -> str | None:

@@ -103,6 +103,7 @@ def _as_turn(turn: OpenTurn, results: Sequence[ConcernResult], reply: str, hando
     return Turn(
         conversation_id=turn.conversation.id,
         message_id=turn.message.id,
+        choice=turn.message.choice,
         engine=turn.engine.current.name,
         fallback=turn.engine.fallback,
         customer_id=turn.identity.customer_id,

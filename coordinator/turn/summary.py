@@ -48,6 +48,8 @@ class Usage(BaseModel, frozen=True):
 class Turn(BaseModel, frozen=True):
     conversation_id: str
     message_id: str
+    choice: str | None = None
+    """The one that was picked, if that was the message."""
     engine: str
     fallback: str | None
     """Why the offline engine stepped in, if it did."""

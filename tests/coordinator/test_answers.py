@@ -216,6 +216,8 @@ async def test_a_choice_needs_the_proof_that_its_question_did(say, claude, asked
 async def test_a_choice_that_is_sent_again_returns_the_stored_turn(say, claude, asked):
     first = await say(choice=choice(asked, "Yes"), message_id="m")
     assert await say(choice=choice(asked, "Yes"), message_id="m") == first
+    with pytest.raises(InputError, match="already used"):
+        await say(choice=choice(asked, "No"), message_id="m")
     assert [each.text for each in await claude.transcript("c", customer_id="C-48213")][2] == "Yes"
 
 
