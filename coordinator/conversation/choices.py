@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pydantic_core import to_json
 
 from ...subagents.result import Choice, ConcernResult, Notice
+from ..replies.catalog import Catalog
 from ..replies.replies import Replies
 from .results import needs_code
 from .state import State, Waiting
@@ -38,25 +39,33 @@ def choices_for(result: ConcernResult, replies: Replies, language: str | None) -
 
 
 def open_choices(state: State, waiting: Sequence[Waiting], replies: Replies) -> list[Choice]:
-    """Those that the questions in `waiting` offer between them. One yes covers every action."""
-    own = [choice for each in waiting for choice in each.choices]
-    offers, options = [each for each in own if each.action_id], [each for each in own if not each.action_id]
-    ids, catalog = sorted(each.id for each in offers), replies.catalog(state.language)
-    yes, no = (
-        Choice(id=_digest(answer, ids), label=catalog.render(Notice(f"choice.{answer}")), picks={"answer": answer})
-        for answer in ("yes", "no")
-    )
-    on_actions = [yes, *(offers if len(offers) > 1 else ()), no] if offers else []
-    proving = state.challenge and not state.challenge.action_ids
-    needs_a_code = proving or any(x.waits_for == "code" or (x.waits_for == "identity" and state.claim) for x in waiting)
-    new_code = [Choice(id=NEW_CODE, label=catalog.render(Notice("choice.new_code")))] if needs_a_code else []
-    return [*on_actions, *options, *new_code]
+    """Those that the questions in `waiting` offer between them."""
+    own, catalog = [choice for each in waiting for choice in each.choices], replies.catalog(state.language)
+    choices = _on_actions([each for each in own if each.action_id], catalog) + [x for x in own if not x.action_id]
+    if _needs_a_code(state, waiting):
+        choices.append(Choice(id=NEW_CODE, label=catalog.render(Notice("choice.new_code"))))
+    return choices
 
 
 def latest_choices(state: State, replies: Replies, *, verified: bool) -> list[Choice]:
     """Those of the last reply, and of any update since. An earlier question's can still be picked."""
     asked = [each for each in state.visible_waiting(verified=verified) if each.asked_after == state.messages]
     return open_choices(state, asked, replies)
+
+
+def _on_actions(offers: Sequence[Choice], catalog: Catalog) -> list[Choice]:
+    """One yes covers them all."""
+    ids = sorted(each.id for each in offers)
+    yes, no = (
+        Choice(id=_digest(answer, ids), label=catalog.render(Notice(f"choice.{answer}")), picks={"answer": answer})
+        for answer in ("yes", "no")
+    )
+    return [yes, *(offers if len(offers) > 1 else ()), no] if offers else []
+
+
+def _needs_a_code(state: State, waiting: Sequence[Waiting]) -> bool:
+    is_proving = state.challenge is not None and not state.challenge.action_ids
+    return is_proving or any(x.waits_for == "code" or (x.waits_for == "identity" and state.claim) for x in waiting)
 
 
 def _digest(name: str, *shown: object) -> str:

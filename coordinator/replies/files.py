@@ -76,13 +76,16 @@ def _with_terms(entry: str, default: str) -> str:
 
 
 def _check(file: YamlFile, name: str, template: str, known: Templates, tools: Collection[str]) -> None:
-    group, entry = name.partition(".")[0], name if name in known else PLURAL_FORM.sub("", name)
-    if entry in known:
-        family = (x for other, x in known.items() if other == entry or (group in tools and other.startswith(group)))
-        allowed = {placeholder for text in family for placeholder in PLACEHOLDER.findall(text)}
-        if entry != name or PLURAL_FORM.search(name):
-            allowed |= set(PLACEHOLDER.findall(known.get(PLURAL_FORM.sub("", name), "")))
+    group, entry = name.partition(".")[0], PLURAL_FORM.sub("", name)
+    if name in known or entry in known:
+        allowed = _placeholders({name, entry}, f"{group}." if group in tools else None, known)
         for placeholder in set(PLACEHOLDER.findall(template)) - allowed:
             raise file.fault([name], unknown("placeholder", placeholder, allowed))
     elif group != "denied" and (group not in tools or any(other.startswith(f"{group}.") for other in known)):
         raise file.fault([name], unknown("template", name, known))
+
+
+def _placeholders(names: Collection[str], tool: str | None, known: Templates) -> set[str]:
+    """A tool's entries share theirs."""
+    family = (text for other, text in known.items() if other in names or (tool and other.startswith(tool)))
+    return {placeholder for text in family for placeholder in PLACEHOLDER.findall(text)}

@@ -1,42 +1,25 @@
-"""Takes the customer's answer to an open question: a choice, or a typed yes or no."""
+"""Takes a typed yes or no to an open question."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
-from ...gates.resumption import Resumption
 from ...subagents.reading import Label, Part
-from ...subagents.result import Choice, ConcernResult, Notice
-from ..conversation.choices import NEW_CODE
-from ..conversation.results import needs_code
+from ...subagents.result import ConcernResult, Notice
 from ..conversation.state import Waiting
 from ..replies.catalog import words_of
-from .concerns import followed_up
 from .open_turn import OpenTurn
-from .route import route
+from .picks import agree, decline, pick
 from .yes import AnswerReader, Opening, with_quotes_checked
 
 _MOST_REPEATS = 2
 
 
 async def took_plain_answer(turn: OpenTurn) -> bool:
-    """A choice, its label typed out, or a yes or no with nothing beside it. None of these needs a model."""
-    if turn.message.choice:
-        choice = next((each for each in turn.choices if each.id == turn.message.choice), None)
-        if choice:
-            _pick(turn, choice)
-        elif turn.verified or not turn.awaits_owner:
-            turn.opening.append(Notice("choice.stale"))
-        return True
+    """A yes or no with nothing beside it needs no model."""
     if not turn.choices and not _awaiting_yes(turn):
         return False
-    typed = words_of(turn.identity.text)
-    if len(named := [x for x in turn.choices if words_of(x.label) == typed and "answer" not in x.picks]) == 1:
-        _pick(turn, named[0])
-        return True
     reader = AnswerReader(map(turn.runtime.replies.catalog, turn.runtime.replies.languages), await _name(turn))
-    ours = [*turn.conversation.state.news, *(text for x in turn.earlier for text in (x.customer, x.reply))]
-    ours += [each.concern.asked or "" for each in turn.waiting.values()]
-    turn.sentences = list(map(reader.noted, with_quotes_checked(turn.sentences, ours)))
+    turn.sentences = list(map(reader.noted, with_quotes_checked(turn.sentences, _said_before(turn))))
     whole = reader.whole(turn.sentences)
     return bool(whole.answer) and (not whole.rest or _only_repeats_the_verb(turn, whole)) and _took_whole(turn, whole)
 
@@ -45,7 +28,7 @@ def take_labelled_no(turn: OpenTurn, labels: Sequence[Label], parts: Sequence[Pa
     # "No, the scarf" corrects a concern, and does not end it.
     corrected = {x.follows for x in parts if x.follows in turn.waiting and _corrects(x, turn.waiting[x.follows])}
     for label in (each for each in labels if each.name == "no"):
-        _decline(turn, [each for each in _meant(turn, label) if each.concern.id not in corrected])
+        decline(turn, [each for each in _meant(turn, label) if each.concern.id not in corrected])
 
 
 def take_labelled_yes(turn: OpenTurn, labels: Sequence[Label], parts: Sequence[Part]) -> None:
@@ -57,12 +40,18 @@ def take_labelled_yes(turn: OpenTurn, labels: Sequence[Label], parts: Sequence[P
     reader = AnswerReader(map(replies.catalog, (replies.default, turn.language, written_in)))
     read = {each.number: reader.opening(each.text) for each in turn.sentences if each.mark != "quoted"}
     for label in (each for each in labels if each.name == "yes"):
-        # More words on a concern may change it, so a yes beside them counts for nothing.
-        meant = [each for each in _meant(turn, label) if all(part.follows != each.concern.id for part in parts)]
-        if openings := [x for n, x in read.items() if n in label.sentences and x.answer == "yes" and x.rest != ("?",)]:
-            _take_openings(turn, meant, openings, parts, thanks=any("thanks" in x.lists for x in read.values()))
-        else:
-            _ask_plainly(turn, meant)
+        _take_yes(turn, label, read, parts)
+
+
+def _take_yes(turn: OpenTurn, label: Label, read: Mapping[int, Opening], parts: Sequence[Part]) -> None:
+    # More words on a concern may change it, so a yes beside them counts for nothing.
+    followed = {part.follows for part in parts}
+    meant = [each for each in _meant(turn, label) if each.concern.id not in followed]
+    pointed = (read[number] for number in label.sentences if number in read)
+    if openings := [each for each in pointed if each.answer == "yes" and each.rest != ("?",)]:
+        _take_openings(turn, meant, openings, parts, thanks=any("thanks" in each.lists for each in read.values()))
+    else:
+        _ask_plainly(turn, meant)
 
 
 def _take_openings(
@@ -111,30 +100,14 @@ def _took_whole(turn: OpenTurn, whole: Opening) -> bool:
     asked = _awaiting_yes(turn)
     implied = [x for each in turn.just_asked for x in each.choices if x.is_yes]
     if asked and whole.answer == "no":
-        _decline(turn, asked)
+        decline(turn, asked)
     elif asked:
         _agree_to_typed(turn, asked, weak=whole.may_only_acknowledge)
     elif len(implied) == 1 and whole.answer == "yes":
-        _pick(turn, implied[0])
+        pick(turn, implied[0])
     else:
         return False
     return True
-
-
-def _pick(turn: OpenTurn, choice: Choice) -> None:
-    if choice.id == NEW_CODE:
-        turn.wants_new_code = True
-    elif choice.picks.get("answer") == "no":
-        _decline(turn, [each for each in _awaiting_yes(turn) if any(x.action_id for x in each.choices)])
-    elif choice.picks.get("answer") == "yes" or choice.action_id:
-        shown = [x.action_id for each in turn.waiting.values() for x in each.choices]
-        _agree(turn, [choice.action_id] if choice.action_id else shown)
-        turn.conversation.forget_answered_news(turn.waiting_actions)
-    else:
-        waiting = next(each for each in turn.waiting.values() if choice in each.choices)
-        if not turn.was_typed_signed_out(waiting):
-            concern = followed_up(waiting.concern, [choice.label], choice.label, choice.picks)
-            route(turn, concern, [int(choice.picks["passage"])] if "passage" in choice.picks else [])
 
 
 def _agree_to_typed(turn: OpenTurn, meant: Sequence[Waiting], *, weak: bool) -> None:
@@ -146,20 +119,12 @@ def _agree_to_typed(turn: OpenTurn, meant: Sequence[Waiting], *, weak: bool) -> 
     # A question that follows an approval comes as an update, which they may not have seen.
     follows_approval = turn.conversation.state.news and any(action.decision for action in actions)
     if not (follows_approval and len(meant) > 1):
-        turn.conversation.forget_answered_news(actions)
-        _agree(turn, [action.id for action in actions])
+        agree(turn, [action.id for action in actions])
 
 
-def _agree(turn: OpenTurn, action_ids: Collection[str | None]) -> None:
-    for waiting in turn.waiting.values():
-        actions = turn.actions_named(waiting.action_ids)
-        if agreed := {each.id for each in actions if each.id in action_ids and not needs_code(each)}:
-            turn.resume(waiting, [Resumption(each, "yes") for each in actions if each.id in agreed])
-
-
-def _decline(turn: OpenTurn, meant: Sequence[Waiting]) -> None:
-    for waiting in meant:
-        turn.withdraw(waiting.concern, waiting.action_ids)
+def _said_before(turn: OpenTurn) -> list[str]:
+    exchanges = (text for each in turn.earlier for text in (each.customer, each.reply))
+    return [*turn.conversation.state.news, *exchanges, *(each.concern.asked or "" for each in turn.waiting.values())]
 
 
 def _meant(turn: OpenTurn, label: Label) -> list[Waiting]:

@@ -124,14 +124,9 @@ def _what_we_know(assignment: Assignment, concern: Concern) -> tuple[Notice, ...
 
 def _reminders(assignment: Assignment, actions: Sequence[Action]) -> Iterator[Notice]:
     """Someone who has moved would be surprised by a parcel going to the old address."""
-    writes = [result for result in assignment.dispatcher.results if result.action]
-    touched = {result.action.order_id for result in writes if result.action}
-    moves = (each.action for each in writes if isinstance(each.tool, ChangeDefaultAddress) and each.action in actions)
-    for address in (action.facts["address"] for action in moves if action and action.status == "executed"):
-        for order in assignment.orders.values():
-            if (
-                order.status == "pending"
-                and order.id not in touched
-                and (old := str(order.address or "")) not in ("", address)
-            ):
-                yield Notice("status.old_address", {"order": order.name, "address": old})
+    touched = {result.action.order_id for result in assignment.dispatcher.results if result.action}
+    pending = [order for order in assignment.orders.values() if order.status == "pending" and order.id not in touched]
+    for move in (each for each in actions if (each.tool, each.status) == (ChangeDefaultAddress.name, "executed")):
+        for order in pending:
+            if order.address and str(order.address) != move.facts["address"]:
+                yield Notice("status.old_address", {"order": order.name, "address": str(order.address)})

@@ -13,6 +13,7 @@ from ..runtime import Runtime
 from .answers import took_plain_answer
 from .concerns import checked
 from .open_turn import OpenTurn
+from .picks import took_choice
 from .sentences import sentences_of
 from .take_split import take_split
 from .waiting import end_expired, resume_untouched, take_code
@@ -23,7 +24,7 @@ async def read_message(turn: OpenTurn) -> None:
     turn.wants_new_code = wants_new_code(turn.identity.text)
     end_expired(turn)
     take_code(turn)
-    if not (await took_plain_answer(turn) or _is_about_proof_alone(turn)):
+    if not (took_choice(turn) or await took_plain_answer(turn) or _is_about_proof_alone(turn)):
         take_split(turn, await _split(turn))
     resume_untouched(turn)
     _number_carried_concerns(turn)
