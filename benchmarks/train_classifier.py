@@ -33,7 +33,7 @@ from casework.subagents.reading import Reading
 FILES = sorted(WEIGHTS.with_name("messages").glob("*.txt"))
 NO_REQUEST = {"background", "courtesy", "signature", "automatic", "answer", "second_thoughts", "unclear"}
 NO_REQUEST |= {"courtesy.thanks", "answer.address_change", "answer.contact_change"}
-WRITERS = ("plain", "chat", "mail", "indirect")
+WRITERS = ("plain", "chat", "mail", "indirect", "mixed", "stories")
 FAREWELLS = {("thanks",), ("regards",), ("kind", "regards"), ("best",), ("cheers",), ("sincerely",)}
 EPOCHS = 12
 HIDDEN_UNITS = 256
@@ -72,17 +72,20 @@ def labelled(messages: Sequence[Message]) -> Iterator[Stretch]:
     """Each stretch, and each request among other words. A text with two requests comes once for each."""
     chance = random.Random(0)
     asides = [x.text for message in messages for x in message if x.label == "background" and len(x.text) < 70]
-    lone = []
+    lone, take_backs = [], []
     for message in messages:
         for each in message:
             for text in sentences(each.text) if each.label in NO_REQUEST else [each.text]:
                 yield each._replace(text=text.strip())
         requests = [each for each in message if each.label not in NO_REQUEST]
         wishes = [each for each in requests if each.label not in FAULTS] or requests
-        body = "".join(each.text for each in message if not each.label.startswith(("signature", "courtesy"))).strip()
+        body = "".join(each.text for each in message if each.label != "signature").strip()
+        if not requests and any(each.label == "courtesy.thanks" for each in message):
+            yield Stretch("courtesy.thanks", "", body)
         yield from (Stretch(each.label, max(x.fault for x in message), body) for each in wishes)
         if len(wishes) == 1 and not re.match("withdraw|order_cancel.bare|new", wishes[0].label):
             lone.append(wishes[0])
+        take_backs += [each.text for each in wishes[1:] if each is message[-1] and each.label == "withdraw"]
 
     def run_together(*texts: str) -> str:
         return chance.choice(JOINERS).join(text.strip(" \n.!") for text in chance.sample(texts, 2))
@@ -93,6 +96,8 @@ def labelled(messages: Sequence[Message]) -> Iterator[Stretch]:
         first, second = chance.sample(lone, 2)
         text, fault = run_together(first.text, second.text), max(first.fault, second.fault)
         yield from (Stretch(each.label, fault, text) for each in (first, second))
+    for each in lone[::10]:
+        yield Stretch("withdraw", "", f"{each.text.strip()} {chance.choice(take_backs)}")
 
 
 def gaps(messages: Sequence[Message]) -> Iterator[tuple[list[int], bool]]:
@@ -182,7 +187,9 @@ def train(messages: Sequence[Message], model: encoder.Encoder) -> dict[str, np.n
     # Rounding changes no answer that was clear, and makes the file a fraction of the size.
     weights = {name: np.round(values * 32) / 32 + 0 for name, values in weights.items()}
     weights["hidden"], weights["out"] = fit_network(tokens, labels, len(names))
-    return {name: values.astype(np.float16) for name, values in weights.items()} | {"names": np.array(names)}
+    english = (x.text for message in messages for x in message if x.label not in ("unclear", "signature", "automatic"))
+    words = {"names": np.array(names), "vocabulary": np.unique([x for text in english for x in encoder.words_of(text)])}
+    return {name: values.astype(np.float16) for name, values in weights.items()} | words
 
 
 def expected(message: Message) -> set[str]:

@@ -19,7 +19,7 @@ def about(kind: str, order: Order, today: date) -> list[Notice]:
     return show(order) if show else order_status(order, today)
 
 
-def order_status(order: Order, today: date = date.min) -> list[Notice]:
+def order_status(order: Order, today: date) -> list[Notice]:
     if order.parcels and order.status != "cancelled":
         return [notice for parcel in order.parcels for notice in _parcel(order, parcel, today)] + _not_sent(order)
     facts: Facts = {"order": order.name, "items": name_items(order)}

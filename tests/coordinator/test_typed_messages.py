@@ -225,6 +225,7 @@ def test_the_benchmark_counts_writes_and_starts_each_message_afresh(tmp_path):
         "without_reply": 0,
         "without_concern": 0,
         "with_untold_concern": 0,
+        "writes_without_a_yes": {"send_invoice": 2},
         "writes": {"send_invoice": 2},
         "wrote": ["invoice", "mislabelled"],
         "wrote_unlabelled": ["mislabelled"],

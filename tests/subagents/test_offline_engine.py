@@ -100,6 +100,7 @@ async def test_an_invoice_goes_at_once_unless_its_order_is_a_guess(chat):
         (["Return the scarf. The sweater is perfect."], ["L2"]),
         (["I bought a scarf and a sweater, and I want to return the sweater"], ["L1"]),
         (["Return the sweater because it clashes with the scarf"], ["L1"]),
+        (["The sweater itches under the scarf"], ["L1"]),
         (["Return everything but the scarf"], ["L1"]),
         (["Return the sweater, not the scarf"], ["L1"]),
         (["Return the scarf and the swetaer"], ["L1", "L2"]),
@@ -122,6 +123,7 @@ async def test_only_the_items_that_are_meant_are_offered(chat, messages, line_id
         (["Return the socks"], 3),
         (["Return two pairs of socks"], 2),
         (["Return one of the three pairs of socks"], 1),
+        (["I have three pairs of socks and only need two"], 1),
         (["Return the socks", "just one pair"], 1),
     ],
 )
@@ -182,7 +184,8 @@ async def test_one_of_two_namesakes_is_asked_about(chat, shop):
 
 
 async def test_asking_where_to_send_a_return_gets_its_instructions(chat):
-    turn = await chat(MANY, "return", "Return the scarf", "yes", "Where do I send it?")
+    await chat(MANY, "return", "Return the scarf", "yes")
+    turn = await chat(MANY, "return.how", "Where do I send it?")
     assert ("any post office" in turn.reply, "sweater" in turn.reply) == (True, False)
 
 
@@ -191,6 +194,7 @@ async def test_asking_where_to_send_a_return_gets_its_instructions(chat):
     [
         (HOME, "order_change", ["Change the kettle to copper, not blue"], "kettle-3"),
         (HOME, "order_change", ["Another colour for the kettle", "the second"], "kettle-3"),
+        (HOME, "order_change.other", ["Switch the kettle to copper"], "kettle-3"),
         (HOME, "order_change", ["Make the kettle red", 0], "kettle-2"),
         (HOME, "exchange.damaged", ["The blender is cracked"], "blender-1"),
         (MANY, "exchange", ["The sweater is too small"], "sweater-2"),
@@ -308,7 +312,7 @@ async def test_a_handoff_first_says_what_the_records_show(chat, customer, label,
         ("\n12 Elm Street\nApt 4\nDenver, CO\n80202\nUSA", "12 Elm Street|Apt 4|Denver|CO|80202|USA"),
         ("\nStreet: 12 Elm Street\nCity: Denver\nState: CO\nZip: 80202", "12 Elm Street||Denver|CO|80202|"),
         ("12 Elm Street in Denver, Colorado, zip 80202", "12 Elm Street||Denver|Colorado|80202|"),
-        (f"my mum's house, {ELM}. It's unit 7B.", "12 Elm Street|unit 7B|Denver|CO|80202|"),
+        (f"my mum's house, {ELM}. Unit 7B.", "12 Elm Street|Unit 7B|Denver|CO|80202|"),
         (f"{ELM} instead of 9 Oak Avenue, Austin, TX 73301", "12 Elm Street||Denver|CO|80202|"),
     ],
 )

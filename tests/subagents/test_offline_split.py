@@ -143,6 +143,33 @@ async def test_a_take_back_drops_only_what_it_is_about(text, kinds):
 
 @needs_model
 @pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("Please return the wok. We don't need it.", ["return"]),
+        ("Send order 5511 to my office. Leave my account alone.", ["address_change"]),
+        ("Cancel the kayak and return the money to my card.", ["order_cancel"]),
+        ("I was billed twice for the wok. I want that back.", ["billing_dispute"]),
+        ("The hammock arrived today and we all love it. Thank you so much!", []),
+    ],
+)
+async def test_a_reason_or_a_story_neither_drops_a_request_nor_adds_one(text, kinds):
+    assert await kinds_of(text) == kinds
+
+
+@with_and_without
+@pytest.mark.parametrize("text", ["The parka is too tight, please swap it", "Return the parka, it is too big"])
+async def test_a_poor_fit_is_no_fault(model, text):
+    assert [part.known.get("reason") for part in (await split(text, model=model)).parts] == [None]
+
+
+@needs_model
+async def test_an_offer_to_cancel_is_not_put_again_and_again():
+    once_more = replace(CANCEL_IT, concern=CANCEL_IT.concern.model_copy(update={"messages": ("Cancel it",) * 2}))
+    assert [part.is_unclear for part in (await split("cancel it", once_more)).parts] == [True]
+
+
+@needs_model
+@pytest.mark.parametrize(
     ("text", "passages"),
     [
         ("How long is the return window?", [1]),
@@ -178,7 +205,15 @@ async def test_quoted_mail_raises_nothing_but_a_postscript_does(model):
 
 
 @with_and_without
-@pytest.mark.parametrize(("text", "language"), [("I have a problem", "en"), ("Wo bleibt mein Paket?", "de")])
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("I have a problem", "en"),
+        ("Wo bleibt mein Paket?", "de"),
+        ("Mikor érkezik meg a csomagom?", "en"),
+        ("vbnq rrtzk", "en"),
+    ],
+)
 async def test_when_unsure_it_offers_guesses(model, text, language):
     (part,) = (await split(text, model=model, language=language)).parts
     assert (part.kind, len(part.guesses)) == ("other", 3)

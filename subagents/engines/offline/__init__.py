@@ -12,10 +12,12 @@ from anyio import to_thread
 from ...assignment import Assignment
 from ...reading import Reading, Split
 from ..protocol import Meter
-from . import encoder
+from . import account, billing, encoder, returns
 from .classifier import Classifier
-from .playbooks import work
+from .desk import Desk
 from .split import split
+
+_PLAYBOOKS = returns.PLAYBOOKS | billing.PLAYBOOKS | account.PLAYBOOKS
 
 
 class OfflineEngine:
@@ -36,7 +38,11 @@ class OfflineEngine:
     async def work(self, assignment: Assignment, meter: Meter) -> None:
         async with self.running() as classifier:
             with encoder.using(classifier.encoder):
-                await work(assignment)
+                for desk in (Desk(assignment, concern) for concern in assignment.unsettled()):
+                    if playbook := _PLAYBOOKS.get(desk.concern.kind):
+                        await playbook(desk)
+                    else:
+                        await desk.escalate(f"The offline engine has no playbook for `{desk.concern.kind}`.")
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Classifier]:

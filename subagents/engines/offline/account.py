@@ -93,7 +93,7 @@ async def _tell_address(desk: Desk, *, of_an_order: bool) -> None:
         desk.tell(on_file)
         return
     for order in await orders_meant(desk, lambda order: order.status not in ("delivered", "cancelled"), several=True):
-        desk.tell(answers.order_address(order) or answers.order_status(order), order)
+        desk.tell(answers.order_address(order) or desk.status_of(order), order)
 
 
 async def _contact(desk: Desk) -> None:
@@ -127,7 +127,7 @@ def _new_details(desk: Desk, text: str, about: list[str]) -> dict[str, str]:
 async def _loyalty(desk: Desk) -> None:
     if balance := answers.loyalty(desk.customer):
         desk.tell(balance)
-    if not balance or desk.topic == "other":
+    if not desk.tell_page() and (not balance or desk.topic == "other"):
         await desk.escalate("Only the points balance can be looked up automatically.")
 
 

@@ -18,7 +18,7 @@ from .matching import asked_about, best_named, count_meant, pointed_at
 from .numbers import real_numbers
 from .targets import could_go_back, is_pending, names_an_order, orders_meant
 
-STILL_WAITING = r"not|(?:has|have|did|is)n'?t|never|no|still|missing|waiting"
+STILL_WAITING = r"(?<!am )(?<!'m )not|(?:has|have|did|is)n'?t|never|no|still|missing|waiting"
 # Ten business days, after which a refund that has not shown is lost.
 _REFUND_SHOWS_WITHIN = timedelta(days=14)
 _LESS_THAN_THE_ITEM = r"part\w*|half|percent|difference|price|discount|shipping|delivery|fee|compensat\w+"
@@ -29,7 +29,8 @@ _TRACE_IT = (
 
 
 async def _dispute(desk: Desk) -> None:
-    if desk.topic == "duplicate" or desk.says("twice|double|duplicate"):
+    may_be_double = desk.topic != "question" or any(map(_duplicates, desk.orders))
+    if desk.topic == "duplicate" or (may_be_double and desk.says("twice|double|duplicate")):
         await _double_charge(desk)
     elif desk.topic == "refund" or desk.concern.amount:
         for order in await orders_meant(desk, answers.still_owed):
@@ -48,6 +49,8 @@ async def _double_charge(desk: Desk) -> None:
         if claims := _duplicates(order) or [x for x in _claims(order) if x.amount.decimal == desk.concern.amount]:
             desk.tell([Notice("charges.duplicate", {"items": name_items(order)})] if desk.guessed else [])
             await _offer_claim(desk, order, claims[0])
+        elif desk.concern.intent == "question" and not desk.says("why"):
+            desk.tell(answers.paid_with(order), order)
         else:
             desk.tell([Notice("charges.only_one")])
             await desk.escalate(f"The customer reports a double charge, and order {order.name} shows none.", _TRACE_IT)
@@ -90,7 +93,7 @@ async def _refund(desk: Desk, order: Order) -> None:
         desk.tell(answers.charges(order), order)
         await desk.escalate("The customer asks for a refund, and the sum could not be read.", "Decide on their sum.")
     elif is_pending(order):
-        desk.tell(answers.order_status(order), order)
+        desk.tell(desk.status_of(order), order)
         _suggest(desk, order, Notice("ask.cancel", {"order": order.name}), "order_cancel")
     elif (going := [x for x in units if x in could_go_back(desk, order)]) and not desk.says("keep|no"):
         _suggest(desk, order, Notice("ask.send_back", {"items": name_units(order, going)}), "return")
@@ -159,7 +162,8 @@ async def _refund_status(desk: Desk) -> None:
     fits = has_return if is_about_a_return else has_news
     if not (any(map(fits, desk.orders)) or await names_an_order(desk)):
         desk.tell([Notice("refund.no_return" if is_about_a_return else "refund.none_at_all")])
-        await desk.escalate("The customer expects a refund, and their recent orders show none.", "Find the refund.")
+        if not desk.tell_page():
+            await desk.escalate("The customer expects a refund, and their recent orders show none.", "Find the refund.")
         return
     for order in await orders_meant(desk, fits, several=True):
         desk.tell(answers.refund_status(order), order)
@@ -167,6 +171,8 @@ async def _refund_status(desk: Desk) -> None:
         is_overdue = issued and max(issued) + _REFUND_SHOWS_WITHIN < desk.assignment.today
         if claims := answers.still_owed(order):
             await _offer_claim(desk, order, claims[-1])
+        elif not has_news(order) and is_pending(order):
+            desk.tell(desk.status_of(order), order)
         elif not has_news(order):
             await desk.escalate("The customer expects a refund that the order does not show.", "Find the refund.")
         elif is_overdue and desk.says(STILL_WAITING):
@@ -174,19 +180,19 @@ async def _refund_status(desk: Desk) -> None:
 
 
 async def _invoice(desk: Desk) -> None:
-    def fits(order: Order) -> bool:
-        return order.status != "cancelled"
-
     if desk.topic == "other":
         desk.tell([Notice("handoff.invoice")])
         await desk.escalate("Only an unchanged invoice can be sent, to the e-mail on file.", "Prepare it by hand.")
         return
-    for order in await orders_meant(desk, fits, several=desk.says("invoices|receipts|all|both")):
-        send = desk.offer if desk.guessed and len(desk.orders) > 1 else desk.call
-        await send("send_invoice", order_id=order.id)
+    several = desk.says("invoices|receipts|all|both")
+    for order in await orders_meant(desk, lambda x: x.status != "cancelled", several=several):
+        is_in_doubt = "in_doubt" in desk.concern.known or (desk.guessed and len(desk.orders) > 1)
+        await desk.call("send_invoice", is_in_doubt, order_id=order.id)
 
 
 async def _payment_method(desk: Desk) -> None:
+    if not (any(map(is_pending, desk.orders)) or await names_an_order(desk)) and desk.tell_page():
+        return
     for order in await orders_meant(desk, is_pending):
         others = _other_methods(desk, order)
         by_name = (best_named(text, others, ignoring="card account ending") for text in desk.texts)

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .encoder import Encoder, Vector, buckets, word_counts
+from ...amounts import MONEY
+from .encoder import MOST_CHARACTERS, Encoder, Vector, buckets, word_counts, words_of
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 FAULTS = ("", "faulty", "wrong_item")
@@ -21,6 +22,7 @@ POLITE = frozenset({"courtesy", "signature", "automatic"})
 ASIDES = POLITE | {"background", "answer", "second_thoughts", "unclear", "withdraw", "news", "new_code"}
 """The labels that ask for nothing new."""
 CUT_BUCKETS = 32768
+_SURE_OF_A_FAULT = 0.7
 _BLEND = 0.55  # About an average of the two.
 
 Weights = Mapping[str, np.ndarray]
@@ -33,6 +35,7 @@ class Guess:
     kinds: Mapping[str, float]
     """The same, added up for each kind."""
     fault: str
+    """Empty unless it is near certain, since a fault changes what a customer is paid."""
 
     @property
     def kind(self) -> str:
@@ -53,10 +56,12 @@ class Classifier:
         self._labels, self._faults = (weights[f"{prefix}_{head}"].astype(np.float32) for head in ("labels", "faults"))
         self._cuts, self._hidden, self._out = (weights[name].astype(np.float32) for name in ("cuts", "hidden", "out"))
         self.bundled = {name.partition(".")[0] for name in self._names}
+        self._vocabulary = frozenset(weights["vocabulary"].tolist())
         self._example_labels = [label for label, texts in examples.items() for _ in texts]
         self._examples = np.array([encoder.encode(text) for texts in examples.values() for text in texts])
 
     def guess(self, text: str, kinds: Mapping[str, str]) -> Guess:
+        text = MONEY.sub("$40", text[:MOST_CHARACTERS])  # Neither the sum nor its currency says what is wanted.
         vector = features(text, self.encoder)
         present = vector.nonzero()[0]
         labels, faults = (np.einsum("f,fl->l", vector[present], head[present]) for head in (self._labels, self._faults))
@@ -72,7 +77,8 @@ class Classifier:
         for label, chance in chances.items():
             kind = label.partition(".")[0]
             totals[kind] = totals.get(kind, 0) + chance
-        return Guess(_ranked(chances), _ranked(totals), FAULTS[faults.argmax()])
+        odds = softmax(faults)
+        return Guess(_ranked(chances), _ranked(totals), FAULTS[odds.argmax()] if odds.max() >= _SURE_OF_A_FAULT else "")
 
     def _shown(self, text: str) -> tuple[str, float]:
         """The label of the host's nearest example, and how much of the say that it gets."""
@@ -92,6 +98,11 @@ class Classifier:
 
     def _share(self, cosine: float, with_model: tuple[float, float], without: tuple[float, float]) -> float:
         return float(np.interp(cosine, with_model if self.encoder.has_model else without, (0, 0.98)))
+
+    def is_foreign(self, text: str) -> bool:
+        """Few of its words are in any message that it was trained on."""
+        known = [word in self._vocabulary for word in words_of(text) if word.isalpha() and len(word.encode()) > 2]
+        return bool(known) and sum(known) <= len(known) / 3
 
     def cuts(self, text: str) -> dict[int, float]:
         """For the start of each word but the first, the log odds that a new stretch begins there."""

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from ....gates import Call, Concern, Result
-from ....ledger import Facts
 from ....shop import Order
+from ... import answers
 from ...assignment import Assignment
 from ...questions import Question, order_label
 from ...result import Notice, Option
@@ -18,6 +18,7 @@ class Desk:
         assert assignment.customer is not None
         self.assignment, self.concern, self.customer = assignment, concern, assignment.customer
         self.topic = concern.known.get("topic", "")
+        self.reason = concern.known.get("reason", "unwanted")
         self.message = _bounded(concern.messages[-1])
         self.texts = [self._as_typed(each) for each in reversed(_by_message(concern))]
         """The concern's words in each message, the latest first, since those overrule the others."""
@@ -33,11 +34,23 @@ class Desk:
     def says(self, pattern: str) -> bool:
         return bool(re.search(rf"(?i)\b(?:{pattern})\b", self.words))
 
-    async def call(self, tool: str, **arguments: object) -> Result:
-        return await self._run(Call(tool, arguments, concern_id=self.concern.id))
+    def tell_page(self) -> bool:
+        """The passage that answers the question if it was a general one, where it may have been."""
+        if page := self.concern.known.get("page"):
+            self.tell(self.assignment.policy.cite([int(page)], self.assignment.language))
+        return bool(page)
+
+    def status_of(self, order: Order) -> list[Notice]:
+        return answers.order_status(order, self.assignment.today)
+
+    async def call(self, tool: str, unsure: bool = False, /, **arguments: object) -> Result:
+        [result] = await self.assignment.dispatcher.run(
+            [Call(tool, arguments, unsure=unsure, concern_id=self.concern.id)]
+        )
+        return result
 
     async def offer(self, tool: str, **arguments: object) -> Result:
-        return await self._run(Call(tool, arguments, unsure=True, concern_id=self.concern.id))
+        return await self.call(tool, True, **arguments)
 
     def tell(self, notices: Sequence[Notice], order: Order | None = None) -> None:
         self.assignment.find(self.concern, notices, order)
@@ -48,8 +61,7 @@ class Desk:
     def add_options(self, result: Result, options: Sequence[Option], order: Order) -> None:
         """A gate that asks for another choice does not know what there is to choose from."""
         if result.verdict.cause in ("out_of_stock", "low_balance"):
-            facts: Facts = dict(result.verdict.facts)
-            self.ask(Question(Notice(f"denied.{result.verdict.cause}", facts), options), order)
+            self.ask(Question(Notice(f"denied.{result.verdict.cause}", dict(result.verdict.facts)), options), order)
 
     async def escalate(self, cause: str, advice: str = "Read the request and answer the customer.") -> None:
         await self.call(
@@ -60,10 +72,6 @@ class Desk:
             refund_amount=self.concern.amount,
             recommended_action=advice,
         )
-
-    async def _run(self, call: Call) -> Result:
-        [result] = await self.assignment.dispatcher.run([call])
-        return result
 
     def _as_typed(self, text: str) -> str:
         """The label of a picked order lists all its items, and the customer has chosen none of them yet."""

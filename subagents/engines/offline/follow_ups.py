@@ -7,7 +7,7 @@ from ....gates import Concern
 from ...reading import OpenConcern, Part, Reading
 from .classifier import ASIDES, FAULTS, Classifier
 from .encoder import similarity, words_of
-from .requests import CLEAR, Request, name_other_orders
+from .requests import CLEAR, Request, clear_requests, name_other_orders
 from .stretches import Stretch, numbers
 
 _SAME_AS_A_CHOICE = 0.65
@@ -41,14 +41,20 @@ def takes_back(stretch: Stretch, said: Sequence[Stretch], reading: Reading, clas
     guess, waiting = stretch.guess, [each.concern.kind for each in reading.open_concerns]
     requests = [each for each in said if each is not stretch and each.guess.kind not in ASIDES]
     if guess.kind == "order_cancel" and guess.label(guess.kind) == "order_cancel.bare":
-        before = [each.guess.kind for each in requests if each.start < stretch.start] or waiting
+        before = [x.kind for x in clear_requests(requests) if x.start < stretch.start] or waiting
         if not before and len(said) == 1:
             before = [classifier.guess(each.customer, reading.kinds).kind for each in reading.earlier[-1:]]
         return bool(before) and _LEAD_TO_CANCELLING.isdisjoint(before)
     is_no_reason = not requests and (waiting or len(said) == 1)
-    return guess.chance("withdraw") + guess.chance("second_thoughts") * bool(is_no_reason) >= (
-        0.5 if waiting else CLEAR
-    )
+    chance = guess.chance("withdraw") + guess.chance("second_thoughts") * bool(is_no_reason)
+    if chance < (0.5 if waiting else CLEAR):
+        return False
+    if not requests or (reading.earlier and requests[0].start > stretch.start):
+        return True
+    # "Don't need it" may be the reason for a request. Read with that request, a true take-back still looks like one.
+    nearest = min(requests, key=lambda each: (each.start > stretch.start, abs(each.start - stretch.start)))
+    together = " ".join(each.text for each in said if each in (nearest, stretch))
+    return classifier.guess(together, reading.kinds).chance("withdraw") >= (0.08 if chance > 0.95 else 0.4)
 
 
 def taken_back(stretch: Stretch, kind: str, requests: Sequence[Request]) -> Request | None:
@@ -85,6 +91,7 @@ def _fit(stretch: Stretch, waiting: OpenConcern) -> float:
     kind = waiting.concern.kind
     nearest = similarity([stretch.text], [waiting.concern.quotes[0], *(each.label for each in waiting.choices)]).max()
     of_its_kind = stretch.guess.chance(kind) + stretch.guess.chances.get(f"answer.{kind}", 0)
+    of_its_kind += stretch.guess.chance("signature") * (kind == "address_change")
     return float(nearest) + of_its_kind + 0.2 * waiting.just_asked + 0.2 * (waiting.waits_for == "answer")
 
 

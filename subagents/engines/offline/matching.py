@@ -20,6 +20,7 @@ _RULED_OUT = re.compile(
 )
 _A_REASON = r"(?i:because|since|which|that came)"
 _CLAUSE_END = re.compile(rf"(?i)[.!?;\n]|,(?= *(?:and )?(?:i|it|\w+ \w+ (?:is|are))\b)|\b(?=but\b|{_A_REASON})")
+_IN_PASSING = re.compile(r"(?i)(?<!along )(?<!together )\b(?:with|under|over)(?: (?!and\b)\w+){1,3}")
 ALSO = re.compile(r"(?i)\b(?:too\W*$|also\b|as well)")
 _AFTER_A_DETERMINER = re.compile(
     r"(?i)\b(?:the|my|this|these|those|that|an?|some|our)(?= ([a-z]{3,})(?: ([a-z]{3,}))?)"
@@ -96,12 +97,18 @@ def asked_about(text: str, lines: Sequence[Line], kind: str) -> list[Line]:
     named = named_lines(text, lines)
     if len({line.name for line in named}) < 2:
         return named
-    clauses = {x: own for x in _CLAUSE_END.split(text)[:30] if (own := named_lines(x, named))}
+    clauses: dict[str, list[Line]] = {}
+    for clause in _CLAUSE_END.split(text)[:30]:
+        if own := named_lines(_IN_PASSING.sub("", clause), named) or named_lines(clause, named):
+            clauses[clause] = own
+        elif clauses and re.search(r"(?i)\b(?:it|them)\b", clause):
+            last, own = clauses.popitem()
+            clauses[f"{last}. {clause}"] = own
     clauses = {x: own for x, own in clauses.items() if not re.match(_A_REASON, x)} or clauses
     asks = similarity(
         list(clauses)[:4], [kind.replace("_", " "), "send back", "too small", "need a size", "damaged", "wrong"]
     )
-    is_content = similarity(list(clauses)[:4], ["is perfect", "is fine", "love", "bought", "happy with"])
+    is_content = similarity(list(clauses)[:4], ["is perfect", "is fine", "love", "bought", "happy with", "still want"])
     leanings = asks.max(axis=1) - is_content.max(axis=1)
     least = min(max(leanings, default=0) - 0.1, 0.1)
     asking = (x for x, leaning in zip(clauses, leanings, strict=False) if leaning >= least or ALSO.search(x))
@@ -150,15 +157,16 @@ def count_meant(text: str, line: Line, held: int) -> int | None:
     noun = re.escape(max(sorted(_head(line.name)), key=len, default=""))
     count = rf"(?<![\w#$.,/-])(?<!size )(?<!order )(\d{{1,3}}|{'|'.join(_COUNTS)}|both|all|another|an?(?= (?:pair|set|{noun})))"
     filler = r"(?: ?[x\u00d7])?(?: (?:more|pairs?|sets?|units?|out|of|the|my|those|these|\d|two|three|four)\b)*(?: [a-z0-9]+){0,2}?"
-    asking = r"(?:^|\b(?:return|back|exchange|swap|change|just|only) )"
+    asking = r"(?:^|\b(?:return|back|exchange|swap|change|just|only) (?:for |of |those |these |the other )?)"
     unnamed = rf"{asking}{count}(?: more)?(?: pairs?\b| of (?:them|these|those)| please| back| is\b|\W*$)"
     if re.search(r"(?i)\b(?:that|this|extra|spare) pair\b", text):
         return 1
-    found = re.search(unnamed, text.lower()) or re.search(rf"{count}{filler} {noun}", text.lower())
-    if not found:
+    asked, staying = re.search(unnamed, text.lower()), re.search(rf"\b(?:only need|need only) {count}\b", text.lower())
+    if not (found := asked or staying or re.search(rf"{count}{filler} {noun}", text.lower())):
         return None
     named = {"both": 2, "all": held} | {word: n for n, word in enumerate(_COUNTS, 1)}
-    return int(found[1]) if found[1].isdigit() else named.get(found[1], 1)
+    number = int(found[1]) if found[1].isdigit() else named.get(found[1], 1)
+    return held - number if found is staying and number < held else number
 
 
 def _head(name: str) -> set[str]:

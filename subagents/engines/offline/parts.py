@@ -1,18 +1,16 @@
 """Puts a request in the coordinator's terms."""
 
-import re
-from collections.abc import Sequence
-
-from ...policy import Passage
+from ...policy import Passage, Policy
 from ...reading import Intent, Part, Reading
 from ...result import Notice, Option
 from .classifier import FAULTS, Classifier
 from .encoder import has_model, similarity, words_of
 from .requests import Request, wanted
-from .stretches import Stretch, numbers, verbatim
+from .stretches import numbers, verbatim
 
-COMMONEST = ("order_status", "return", "order_cancel")
+_COMMONEST = ("order_status", "return", "order_cancel")
 
+_MAY_BE_GENERAL = 0.05
 _REASONS = {"faulty": "damaged", "wrong_item": "wrong_item"}
 _QUESTIONS = ("order_status", "order_status.list", "refund_status", "loyalty")
 # For each policy label: the kind that it is near, and what a page that answers it would be called.
@@ -32,22 +30,25 @@ def part_of(request: Request, reading: Reading, classifier: Classifier) -> Part:
     said, words = numbers(stretches), verbatim(stretches, reading.text)
     kind, _, topic = request.label.partition(".")
     if not kind:
-        return Part("other", said, words=words, guesses=_guesses(request, reading, classifier))
+        return Part("other", said, words=words, guesses=guesses(request, reading, classifier))
     if kind == "policy":
-        kind, heading = _POLICIES.get(request.label, ("other", ""))
-        passage = _passage(request.text, heading, reading)
+        kind = _POLICIES.get(request.label, ("other", ""))[0]
+        passage = _passage(request.text, request.label, reading.policy)
         kind = kind if kind in reading.kinds else "other"
         return Part(kind, said, "policy", passages=[passage.number] if passage else [], words=words)
-    if kind == "other" and "?" in request.text and (passage := _passage(request.text, "", reading)):
+    if kind == "other" and "?" in request.text and (passage := _passage(request.text, "", reading.policy)):
         return Part(kind, said, "policy", passages=[passage.number], words=words)
     kind = "return" if kind in FAULTS else kind
     if kind not in reading.kinds:
         return Part("other", said, words=words)
-    known = _topic(kind, topic)
-    if kind in ("return", "exchange") and (reason := _reason(stretches)):
-        known["reason"] = reason
-    if kind == "address_change" and all(each.sentence.mark for each in request.stretches):
-        words = [re.split(r"\d", each)[0] or each for each in words]  # An address in a signature is no new address.
+    known, general = _topic(kind, topic), next((x for x, (near, _) in _POLICIES.items() if near == kind), "")
+    may_be_general = kind == "payment_method" or request.guess.chances.get(general, 0) >= _MAY_BE_GENERAL
+    if may_be_general and _intent(request) == "question" and (page := _passage(request.text, general, reading.policy)):
+        known["page"] = str(page.number)
+    if kind == "invoice" and any(each.guess.kind == "withdraw" for each in stretches):
+        known["in_doubt"] = "yes"
+    if kind in ("return", "exchange") and (faults := [x.guess.fault for x in stretches if x.guess.fault]):
+        known["reason"] = _REASONS[faults[0]]
     return Part(kind, said, _intent(request), words=words, known=known)
 
 
@@ -63,27 +64,23 @@ def _topic(kind: str, topic: str) -> dict[str, str]:
     return {"topic": topic} if topic not in ("", "bare") else {}
 
 
-def _reason(stretches: Sequence[Stretch]) -> str | None:
-    faults = (each.guess.kind if each.guess.kind in FAULTS else each.guess.fault for each in stretches)
-    return next((_REASONS[fault] for fault in faults if fault), None)
-
-
-def _passage(question: str, heading: str, reading: Reading) -> Passage | None:
+def _passage(question: str, label: str, policy: Policy) -> Passage | None:
     """The heading steers a question such as "Do you take Amex?", whose own words are on no page."""
-    passages = reading.policy.passages
+    passages, heading = policy.passages, _POLICIES.get(label, ("", ""))[1]
     queries = [question, heading] if heading else [question]
     cosines = similarity(queries, [f"{each.title}. {each.text}" for each in passages]).mean(axis=0)
     least = (0.3 if heading else 0.5) * (1 if has_model() else 0.6)
     return passages[cosines.argmax()] if cosines.max(initial=0) >= least else None
 
 
-def _guesses(request: Request, reading: Reading, classifier: Classifier) -> list[Option]:
-    guess = request.guess
-    likely = [guess.label(kind) for kind in wanted(guess) if guess.chance(kind) >= 0.04]
+def guesses(request: Request | None, reading: Reading, classifier: Classifier) -> list[Option]:
+    likely = (
+        [request.guess.label(x) for x in wanted(request.guess) if request.guess.chance(x) >= 0.04] if request else []
+    )
     options: dict[str, Option] = {}
-    for label in (*likely, *COMMONEST):
-        if label in _POLICIES:
-            if (passage := _passage(request.text, _POLICIES[label][1], reading)) and passage.title:
+    for label in (*likely, *_COMMONEST):
+        if request and label in _POLICIES:
+            if (passage := _passage(request.text, label, reading.policy)) and passage.title:
                 options[label] = Option(passage.title, {"passage": str(passage.number)})
             continue
         kind, _, topic = ("return" if label in FAULTS else label).partition(".")
@@ -91,8 +88,3 @@ def _guesses(request: Request, reading: Reading, classifier: Classifier) -> list
             name = Notice(f"choice.{kind}") if kind in classifier.bundled else reading.kinds[kind]
             options.setdefault(kind, Option(name, {"kind": kind, **_topic(kind, topic)}))
     return list(options.values())[:3]
-
-
-def in_another_language(reading: Reading, sentences: Sequence[int]) -> Part:
-    options = [Option(Notice(f"choice.{kind}"), {"kind": kind}) for kind in COMMONEST if kind in reading.kinds]
-    return Part("other", sentences, guesses=options)

@@ -5,25 +5,23 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ...amounts import sums_in
 from .classifier import ASIDES, FAULTS, Guess
-from .encoder import similarity
+from .encoder import similarity, words_of
 from .stretches import Stretch
 
 # Chances, chosen by cross-validation. A guess that is acted on is only an offer, so the bar for the first is low.
 CLEAR = 0.7
+SURE = 0.9
 _LIKELY = 0.12
-_LIKELY_FOR_A_PERSON = 0.35
+_LIKELY_FOR_A_PERSON = 0.28
 _NOTHING = 0.75
-# Those for any further request. One that the whole message echoes may look more like an aside.
-_SECOND = 0.45
-_SECOND_FOR_A_PERSON = 0.75
-_MAY_BE_AN_ASIDE = 0.04
-_ECHO = 0.45
-_ASKS_SOMETHING = 0.97
-_FOR_A_PERSON = ("other", "human")
-
-# "I want my money back" is mostly said in support of another request.
-_REFUND_SUPPORTS = ("return", "order_cancel", "billing_dispute", "refund_status", "faulty", "wrong_item")
+# Log odds, for any further request.
+_ODDS = 0.8
+_SURER = 0.7
+# "I want my money back" and "I only need two" are mostly said in support of a return or a cancellation.
+_REASONS = ("billing_dispute.refund", "refund_status", "order_change.other")
+_POINTS_BACK = frozenset({"it", "them", "that", "one", "both", "none"})
 
 
 @dataclass(slots=True, eq=False)
@@ -61,33 +59,43 @@ def find_requests(stretches: Sequence[Stretch], whole: Guess) -> list[Request]:
     """One stretch often says too little, so the message as a whole has a say in what is chiefly wanted."""
 
     def support(stretch: Stretch, kind: str) -> float:
-        return (stretch.guess.chance(kind) + whole.chance(kind)) / 2
+        return (stretch.guess.chance(kind) + 2 * whole.chance(kind)) / 3
 
     chief, kind = max(((x, kind) for x in stretches for kind in wanted(whole)), key=lambda pair: support(*pair))
-    found = [each for each in stretches if _stands_alone(each, whole)]
-    requests = [_request(each) for each in found]
-    if chief not in found and support(chief, kind) >= (_LIKELY_FOR_A_PERSON if kind in _FOR_A_PERSON else _LIKELY):
+    requests = clear_requests([chief]) if chief.guess.kind != kind else []
+    bar = _LIKELY_FOR_A_PERSON if _needs_a_person(whole.label(kind)) else _LIKELY
+    if not requests and (support(chief, kind) >= bar or chief.guess.chance(kind) >= CLEAR):
         requests.append(Request(whole.label(kind), whole, [chief]))
-        found.append(chief)
+    for each in (x for x in stretches if x is not chief):
+        if _stands_alone(each, whole, chief, kind):
+            requests.append(_request(each))
+        elif each.guess.chance(*ASIDES) < 0.02 and kind not in wanted(each.guess)[:3] and whole.chance(kind) < SURE:
+            requests.append(Request("", each.guess, [each]))  # It asks for something else, so they are asked what.
     if not requests:
         asks_nothing = (whole.chance(*ASIDES) + chief.guess.chance(*ASIDES)) / 2 >= _NOTHING
         is_vague = any(each.guess.kind in ("unclear", "answer") for each in stretches)
         return [] if asks_nothing and not is_vague else [Request("", whole, [chief])]
-    kinds = {each.kind for each in requests}
-    for each in stretches:
-        is_left_over = each not in found and kinds.isdisjoint(wanted(each.guess)[:3])
-        if is_left_over and each.guess.chance(*wanted(each.guess)) >= _ASKS_SOMETHING:
-            requests.append(Request("", each.guess, [each]))
-    return sorted(requests, key=lambda each: each.start)
+    return requests
 
 
-def _stands_alone(stretch: Stretch, whole: Guess) -> bool:
-    """Whether it asks for anything matters more than what. A story about a parcel is near to asking where it is."""
+def _stands_alone(stretch: Stretch, whole: Guess, chief: Stretch, chief_kind: str) -> bool:
+    """By itself, "I want it back" reads as a return. But it points back, and the whole message does not echo it.
+
+    The weights are from a logistic regression on messages that the classifier was not trained on.
+    """
     guess, kind = stretch.guess, wanted(stretch.guess)[0]
-    if kind in _FOR_A_PERSON:
-        return guess.chance(kind) >= _SECOND_FOR_A_PERSON
-    leeway = _MAY_BE_AN_ASIDE + _ECHO * math.sqrt(whole.chance(kind))
-    return guess.chance(kind) >= _SECOND and guess.chance(*ASIDES) <= leeway
+    if kind in (chief_kind, *FAULTS) or guess.kind in ASIDES:
+        return guess.chance(kind) >= CLEAR
+    chances = (guess.chance(kind), whole.chance(kind), guess.chance(chief_kind), guess.chance(*ASIDES))
+    odds = sum(weight * math.log(x + 1e-4) for weight, x in zip((2.2, 0.5, -0.4, -0.1), chances, strict=True))
+    words = words_of(stretch.text)
+    doubt = (not _POINTS_BACK.isdisjoint(words)) + _SURER * _needs_a_person(guess.label(kind))
+    is_plain = not doubt and chances[0] >= SURE and len(words) > 3
+    return is_plain or odds + min(len(words), 8) / 3 - doubt + 2 * name_other_orders(stretch.text, chief.text) > _ODDS
+
+
+def _needs_a_person(label: str) -> bool:
+    return label.endswith(("other", "human", ".missing"))
 
 
 def _request(stretch: Stretch) -> Request:
@@ -99,7 +107,6 @@ def joined(requests: Sequence[Request]) -> list[Request]:
     kept: list[Request] = []
     for request in sorted(requests, key=_rank):
         hosts = [each for each in kept if _belongs(request, each) and not name_other_orders(request.text, each.text)]
-        hosts = [x for x in hosts if x.kind == request.kind or not any(_is_between(y, request, x) for y in requests)]
         if not hosts:
             kept.append(request)
             continue
@@ -111,28 +118,18 @@ def joined(requests: Sequence[Request]) -> list[Request]:
     return sorted(kept, key=lambda each: each.start)
 
 
-def _is_between(request: Request, one: Request, other: Request) -> bool:
-    is_own = request.label not in (*FAULTS, "billing_dispute.refund") and request.kind != other.kind
-    return is_own and min(one.start, other.start) < request.start < max(one.start, other.start)
-
-
 def _rank(request: Request) -> tuple[int, float]:
     """The first of a group gives it its label."""
-    is_refund, is_fault = request.label == "billing_dispute.refund", request.label in FAULTS
-    if is_refund:
-        return 1 if re.search(r"\d", request.text) else 3, 0
-    return 2 if is_fault or request.label.endswith(".question") else 0, -request.guess.chances.get(request.label, 0)
+    is_weak = request.label in FAULTS or request.label.endswith((".question", *_REASONS))
+    return is_weak + (request.label in FAULTS), -request.guess.chances.get(request.label, 0)
 
 
 def _belongs(request: Request, host: Request) -> bool:
     if request.label in FAULTS[1:]:
         return host.kind in ("return", "exchange", *FAULTS[1:]) or host.label == "billing_dispute.refund"
-    if request.label == "billing_dispute.refund":
-        has_own_figure = set(re.findall(r"\d+", request.text)) - set(re.findall(r"\d+", host.text))
-        return host.kind == request.kind or (host.kind in _REFUND_SUPPORTS and not has_own_figure)
-    if request.kind == host.kind == "policy":
-        return request.label == host.label
-    return request.kind == host.kind
+    if request.label in _REASONS and host.kind in ("return", "order_cancel"):
+        return not sums_in(request.text) and (request.label == _REASONS[0] or request.guess.chance(request.kind) < SURE)
+    return request.label == host.label if request.kind == "policy" else request.kind == host.kind
 
 
 def name_other_orders(text: str, other: str) -> bool:
@@ -148,10 +145,10 @@ def add_details(requests: Sequence[Request], rest: Sequence[Stretch]) -> None:
         before = [pair for pair in leads if pair[0].start < stretch.start][-1:]
         after = [pair for pair in leads if pair[0].start > stretch.start][:1]
         beside = [pair for pair in before + after if pair[0].sentence is stretch.sentence]
-        if stretch.guess.chance("courtesy") >= CLEAR:
+        if stretch.guess.chance("courtesy") >= 0.5:
             last_courtesy = stretch.start
             continue
-        is_bare = stretch.guess.kind in ("signature", "answer")
+        is_bare = stretch.guess.kind in ("signature", "answer") or not any(map(str.islower, stretch.text.split()))
         if is_bare and before and last_courtesy > before[0][0].start:
             continue
         if near := beside or (before if is_bare else []) or before + after:

@@ -11,33 +11,23 @@ from ...result import Notice, Option
 from ...tools.swaps import Found
 from .billing import STILL_WAITING, note_other_method
 from .desk import Desk
-from .matching import asked_about, best_named, count_meant, pointed_at, stems, strange_things
+from .matching import asked_about, best_named, count_meant, named_lines, pointed_at, stems, strange_things
 from .targets import could_go_back, is_pending, lines_of, orders_meant, units_meant
 
 _LISTED = re.compile(r"(?i)\band (?:the|my) \w+(?=\W*$|[.,]| too| as well| please| back)")
 
 
 async def _return(desk: Desk) -> None:
-    def fits(order: Order) -> bool:
-        is_open = order.id == desk.concern.order_id and any(line.count("return_open") for line in order.lines)
-        return is_open or bool(could_go_back(desk, order))
-
-    for order in await orders_meant(desk, fits):
+    named = named_lines(desk.texts[0], lines_of(desk.orders))
+    if desk.topic == "how" and desk.assignment.instructions and all(x.count("kept") < x.quantity for x in named):
+        desk.tell(desk.assignment.instructions)
+        return
+    for order in await orders_meant(desk, lambda order: could_go_back(desk, order)):
         if is_pending(order):
-            desk.tell(answers.order_status(order), order)
+            desk.tell(desk.status_of(order), order)
             await _offer_to_cancel(desk, order)
-        elif units := units_meant(desk, order, _likely_to_return(desk, order)):
+        elif units := units_meant(desk, order, could_go_back(desk, order)):
             await _offer_return(desk, order, units)
-
-
-def _likely_to_return(desk: Desk, order: Order) -> list[Line]:
-    """With a return just opened, "Where do I send it?" is about that one."""
-    on_their_way = [line for line in order.lines if line.count("return_open")]
-    return on_their_way if on_their_way and _asks_how(desk) else could_go_back(desk, order)
-
-
-def _asks_how(desk: Desk) -> bool:
-    return desk.says("where|how|label|instructions")
 
 
 async def _offer_return(desk: Desk, order: Order, units: list[Line]) -> None:
@@ -47,20 +37,16 @@ async def _offer_return(desk: Desk, order: Order, units: list[Line]) -> None:
         desk.ask(Question(Notice("refund.ask_for_it", {"order": order.name}), [pay_it]), order)
         return
     note_other_method(desk, order)
-    await desk.offer("start_return", order_id=order.id, line_ids=[line.id for line in units], reason=_reason(desk))
+    await desk.offer("start_return", order_id=order.id, line_ids=[line.id for line in units], reason=desk.reason)
     if strange_things(" ".join(_LISTED.findall(desk.texts[0])), lines_of(desk.orders)):
         desk.tell([Notice("ask.other_item")], order)
-
-
-def _reason(desk: Desk) -> str:
-    return desk.concern.known.get("reason", "unwanted")
 
 
 async def _swap(desk: Desk) -> None:
     def fits(order: Order) -> object:
         return is_pending(order) if desk.concern.kind == "order_change" else could_go_back(desk, order)
 
-    if desk.topic == "other":
+    if desk.topic == "other" and not await _names_a_variant(desk):
         await _change_by_hand(desk, "Only an item's variant can be changed automatically.")
         return
     for order in await orders_meant(desk, fits):
@@ -70,26 +56,39 @@ async def _swap(desk: Desk) -> None:
             await _swap_in(desk, order)
 
 
+async def _names_a_variant(desk: Desk) -> bool:
+    """Of an item that has yet to ship, and with no count, which would suggest one more of it."""
+    text = desk.texts[0]
+    for line in named_lines(text, lines_of(list(filter(is_pending, desk.orders))))[:1]:
+        if not count_meant(text, line, line.quantity) and (product := await _product_of(desk, line)):
+            return bool(best_named(text, {each: each.options for each in product.variants}, ignoring=line.options))
+    return False
+
+
+async def _product_of(desk: Desk, line: Line) -> Product | None:
+    found = (await desk.call("lookup_product", product_id=line.product_id)).value
+    return found.product if isinstance(found, Found) else None
+
+
 async def _swap_in(desk: Desk, order: Order) -> None:
     swaps, options = [], list[Option]()
     for line, count in Counter(units_meant(desk, order, could_go_back(desk, order))).items():
-        found = (await desk.call("lookup_product", product_id=line.product_id)).value
-        if not (isinstance(found, Found) and found.product):
+        if not (product := await _product_of(desk, line)):
             await desk.escalate("The item's product could not be looked up.")
             return
-        variants = _variants_meant(desk, order, line, found.product)
+        variants = _variants_meant(desk, order, line, product)
         if len(variants) > 1:
             desk.ask(which_variant(line.name, variants), order)
         elif not variants:
-            desk.tell(answers.in_stock(found.product), order)
+            desk.tell(answers.in_stock(product), order)
         if len(variants) != 1:
             return
         swaps += [{"line_id": line.id, "new_variant_id": variants[0].id}] * count
-        options += which_variant(line.name, _others_in_stock(line, found.product)).options
+        options += which_variant(line.name, _others_in_stock(line, product)).options
     if swaps and is_pending(order):
         desk.add_options(await desk.offer("change_order_items", order_id=order.id, swaps=swaps), options, order)
     elif swaps:
-        result = await desk.offer("exchange_items", order_id=order.id, swaps=swaps, reason=_reason(desk))
+        result = await desk.offer("exchange_items", order_id=order.id, swaps=swaps, reason=desk.reason)
         desk.add_options(result, options, order)
 
 
@@ -105,14 +104,14 @@ def _variants_meant(desk: Desk, order: Order, line: Line, product: Product) -> l
             # Between "green, large" and "blue, large", what they did not ask to change stays.
             return [each for each in named if stems(each.options) <= stems(f"{wanted} {line.options}")] or named
     same = [each for each in product.variants if each.id == line.variant_id]
-    return same if same and _reason(desk) != "unwanted" and not is_pending(order) else _others_in_stock(line, product)
+    return same if same and desk.reason != "unwanted" and not is_pending(order) else _others_in_stock(line, product)
 
 
 def _others_in_stock(line: Line, product: Product) -> list[Variant]:
     return [each for each in product.variants if each.in_stock and each.id != line.variant_id]
 
 
-async def _order_status(desk: Desk) -> None:
+async def _status(desk: Desk) -> None:
     if desk.topic == "list" or not desk.orders:
         desk.tell(answers.order_list(desk.orders))
         return
@@ -123,7 +122,7 @@ async def _order_status(desk: Desk) -> None:
         return has_arrived if is_missing else order.status in ("pending", "processing", "shipped")
 
     for order in await orders_meant(desk, fits, several=not is_missing):
-        desk.tell(answers.order_status(order) + (answers.order_address(order) if desk.says("address") else []), order)
+        desk.tell(desk.status_of(order) + (answers.order_address(order) if desk.says("address") else []), order)
         awaited = [each.expected_at for each in order.parcels if each.status != "delivered"] or [order.expected_at]
         due = min(filter(None, (read_date(each) for each in awaited if each)), default=None)
         if order.status == "delivered" and (is_missing or desk.says(STILL_WAITING)):
@@ -133,6 +132,7 @@ async def _order_status(desk: Desk) -> None:
             )
         elif order.status not in ("delivered", "cancelled") and due and due.date() < desk.assignment.today:
             await desk.escalate(f"Order {order.name} is overdue.", "Find the parcel and give the customer a new date.")
+    desk.tell_page()
 
 
 async def _cancel(desk: Desk) -> None:
@@ -161,6 +161,6 @@ PLAYBOOKS = {
     "return": _return,
     "exchange": _swap,
     "order_change": _swap,
-    "order_status": _order_status,
+    "order_status": _status,
     "order_cancel": _cancel,
 }

@@ -3,30 +3,35 @@
 A misreading costs a question, because this engine only offers. The one label that can lead to a write is `yes`.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ...reading import Label, LabelName, Part, Reading, Split
 from . import follow_ups, yes
 from .classifier import ASIDES, POLITE, Classifier
-from .parts import in_another_language, part_of
-from .requests import CLEAR, Request, add_details, clear_requests, find_requests, joined
+from .parts import guesses, part_of
+from .requests import CLEAR, SURE, Request, add_details, clear_requests, find_requests, joined, wanted
 from .stretches import Cutter, Stretch, numbers, verbatim
 
 _ASKS_IN_A_SIGNATURE = 0.8
+_LAST_WORDS = 12  # Stretches. Each that may take something back is read a second time.
+_READ_WHOLE = 400  # Characters.
+_THANKS = 0.85
 _AUTOMATIC = 0.4
-_TWICE_AUTOMATIC = 1.3  # After two such sentences, not even a clear request counts.
+_TWICE_AUTOMATIC = 1.1  # After two such sentences, not even a clear request counts.
 
 
 def split(reading: Reading, classifier: Classifier) -> Split:
-    stretches, unread = Cutter(reading, classifier).cut([x for x in reading.sentences if x.mark != "quoted"])
+    own = [x for x in reading.sentences if x.mark != "quoted" and not (x.mark and x.text.startswith(">"))]
+    stretches, unread = Cutter(reading, classifier).cut(own)
     parts: list[Part] = []
     labels: list[Label] = []
     if not _is_automatic(stretches):
         plain = yes.plain_answers(stretches, reading.open_concerns)
         rest = [each for each in stretches if each not in plain]
         reader = _Reader(reading, classifier, follows_a_yes=bool(plain))
-        requests = reader.read([each for each in rest if not each.sentence.mark or _speaks_in_a_signature(each)])
+        requests = reader.read([each for each in rest if not each.sentence.mark or _speaks(each, reading.text)])
         parts = reader.parts
         labels = [] if unread else yes.label(plain, rest, requests, reading.open_concerns)
     if past_the_bound := [each.number for each in unread if not each.mark]:
@@ -59,9 +64,11 @@ def _is_automatic(stretches: Sequence[Stretch]) -> bool:
     )
 
 
-def _speaks_in_a_signature(stretch: Stretch) -> bool:
-    kind = stretch.guess.kind
-    return kind not in ASIDES - {"withdraw"} and stretch.guess.chance(kind) >= _ASKS_IN_A_SIGNATURE
+def _speaks(stretch: Stretch, message: str) -> bool:
+    """In a signature. A street or a department does not, and nor does the rest of a long line of small print."""
+    kind, goes_on = stretch.guess.kind, re.search(r"(?: \w+){4},\s+$", message[: stretch.start][-80:])
+    is_sure = kind not in ASIDES - {"withdraw"} and stretch.guess.chance(kind) >= _ASKS_IN_A_SIGNATURE
+    return is_sure and not (goes_on or stretch.text[:1].isdigit() or (kind != "withdraw" and stretch.text.istitle()))
 
 
 class _Reader:
@@ -79,22 +86,27 @@ class _Reader:
         said = [each for each in said if "[code]" not in each.text or each.guess.kind not in ASIDES]
         if not said:
             return []
+        is_foreign = not self._asked and self._classifier.is_foreign(" ".join(each.text for each in said))
         if picked := follow_ups.picked_guess(said, self._open):
             self.parts.append(picked)
-        elif self._reading.language == "en":
+        elif self._reading.language == "en" and (
+            not is_foreign or all(x.guess.chance(wanted(x.guess)[0]) >= SURE for x in said)
+        ):
             return self._read_english(body, said)
         elif self._asked:
             self._answer(said)
         else:
-            self.parts.append(in_another_language(self._reading, numbers(said)))
+            self.parts.append(Part("other", numbers(said), guesses=guesses(None, self._reading, self._classifier)))
         return []
 
     def _read_english(self, body: Sequence[Stretch], said: Sequence[Stretch]) -> list[Request]:
         chosen = [each for each in said if follow_ups.names_a_choice(each, self._asked)]
         said = [each for each in said if each not in chosen]
-        take_backs = [each for each in said if follow_ups.takes_back(each, said, self._reading, self._classifier)]
+        take_backs = [x for x in said[-_LAST_WORDS:] if follow_ups.takes_back(x, said, self._reading, self._classifier)]
         said = [each for each in said if each not in take_backs]
-        requests = self._requests(said, has_purpose=bool(take_backs))
+        requests = self._requests(
+            [x for x in said if x.guess.chance("withdraw") < CLEAR], body, has_purpose=bool(take_backs)
+        )
         leads = [each for request in requests for each in request.stretches]
 
         # Beside a request, an answer comes first. What follows the request is taken for its details.
@@ -113,13 +125,17 @@ class _Reader:
             self._raise(request)
         return requests
 
-    def _requests(self, said: Sequence[Stretch], *, has_purpose: bool) -> list[Request]:
+    def _requests(self, said: Sequence[Stretch], body: Sequence[Stretch], *, has_purpose: bool) -> list[Request]:
         """Where a message already has a purpose, it takes a clear request to give it another."""
         has_purpose |= any(each.just_asked and each.concern.kind != "other" for each in self._open)
         if self._reading.earlier or len(said) == 1:
             has_purpose |= any(each.guess.kind in ("news", "new_code") for each in said)
         if has_purpose or not said:
             return joined(clear_requests(said))
+        text = " ".join(each.text for each in body)
+        # The story behind a thank-you sounds like a request, unless the two are read together.
+        if len(text) < _READ_WHOLE and self._classifier.guess(text, self._reading.kinds).chance("courtesy") > _THANKS:
+            return []
         whole = self._classifier.guess(" ".join(each.text for each in said), self._reading.kinds)
         return joined(find_requests(said, whole))
 
@@ -147,6 +163,10 @@ class _Reader:
         part = part_of(request, self._reading, self._classifier)
         unclear = [each.concern for each in self._open if each.concern.kind == "other" and each.just_asked]
         if concern := follow_ups.continued(request, self._open):
+            if request.label == "order_cancel.bare" and len(concern.messages) > 1:
+                # "Cancel that" may be a yes or a no, and putting the offer again has not told us which.
+                self.parts.append(Part("other", part.sentences, "question", is_missed=True))
+                return
             # The first message settled the topic, unless it only asked about it.
             known = {name: x for name, x in part.known.items() if name != "topic" or concern.intent == "question"}
             part = replace(part, kind=concern.kind, follows=concern.id, known=known)

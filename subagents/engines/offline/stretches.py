@@ -1,5 +1,6 @@
 """Cuts a message's sentences into stretches that each do one thing, within a bound on the work."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ _MOST_CUTS = 3
 _FAINTEST_CUT = -3.5
 _CUT_WEIGHT = 0.14
 _CLEAR_CUT = 0.45
+_ADDRESS_BELOW = re.compile(r"(?i)(?<= to):?\s{1,5}(?<=\n)\d.{0,40}")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,7 +29,7 @@ class Stretch:
 
 class Cutter:
     def __init__(self, reading: Reading, classifier: Classifier) -> None:
-        self._kinds, self._classifier = reading.kinds, classifier
+        self._kinds, self._classifier, self._message = reading.kinds, classifier, reading.text
         self._tokens_left = _MOST_TOKENS
         self._is_reply = bool(reading.open_concerns)
 
@@ -46,8 +48,7 @@ class Cutter:
     def _pieces(self, sentence: Sentence) -> Iterator[tuple[int, str]]:
         start, text = sentence.start, sentence.text
         while len(text) > _LONGEST_STRETCH and self._tokens_left > 0:
-            odds = {at: x for at, x in self._classifier.cuts(text[:_LONGEST_STRETCH]).items() if at > 100}
-            end = max(odds, key=odds.__getitem__, default=_LONGEST_STRETCH)
+            end = text.rfind(" ", 100, _LONGEST_STRETCH) + 1 or _LONGEST_STRETCH
             yield start, text[:end]
             start, text = start + end, text[end:]
         yield start, text
@@ -59,11 +60,13 @@ class Cutter:
         odds = self._classifier.cuts(whole.text)
         best, halves = _CLEAR_CUT, None
         for at in sorted(odds, key=odds.__getitem__, reverse=True)[:_MOST_CUTS]:
-            if odds[at] < _FAINTEST_CUT or self._tokens_left <= 0:
+            # "Actually don't cancel it" must not be cut into a take-back and a request.
+            if odds[at] < (0 if whole.guess.kind == "withdraw" else _FAINTEST_CUT) or self._tokens_left <= 0:
                 break
             left = self._read(whole.sentence, whole.start, whole.text[:at])
             right = self._read(whole.sentence, whole.start + at, whole.text[at:])
-            if (score := self._contrast(left.guess, right.guess) + _CUT_WEIGHT * odds[at]) > best:
+            is_fragment = odds[at] < 0 and min(each.guess.chance(each.guess.kind) for each in (left, right)) < 0.5
+            if (score := self._contrast(left.guess, right.guess) + _CUT_WEIGHT * odds[at] - 0.2 * is_fragment) > best:
                 best, halves = score, (left, right)
         return [each for half in halves for each in self._divided(half)] if halves else [whole]
 
@@ -77,9 +80,10 @@ class Cutter:
 
     def _read(self, sentence: Sentence, start: int, text: str) -> Stretch:
         text = text.rstrip()
-        tokens = max(len(self._classifier.encoder.tokens(text)), len(text) // 4)
+        read = text + below[0] if (below := _ADDRESS_BELOW.match(self._message, start + len(text))) else text
+        tokens = max(len(self._classifier.encoder.tokens(read)), len(text) // 4)
         self._tokens_left -= _TOKENS_FOR_A_CALL + tokens
-        return Stretch(sentence, start, text, self._classifier.guess(text, self._kinds))
+        return Stretch(sentence, start, text, self._classifier.guess(read, self._kinds))
 
 
 def _purpose(guess: Guess) -> float:

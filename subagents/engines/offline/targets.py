@@ -145,7 +145,8 @@ async def _in_view(desk: Desk, fits: Fits) -> list[Order]:
     if len(fitting := [order for order in beside if fits(order)]) == 1:
         return fitting
     if beside or not (order_id := desk.concern.order_id):
-        return beside if len(beside) == 1 and points_back and not any(map(fits, desk.orders)) else []
+        is_meant = desk.says("it|them") or (points_back and not any(map(fits, desk.orders)))
+        return beside if len(beside) == 1 and is_meant else []
     if order_id not in desk.assignment.orders:
         await desk.call("lookup_order", order_id=order_id)
     is_settled = points_back or order_id == desk.concern.known.get("order_id") or desk.is_follow_up

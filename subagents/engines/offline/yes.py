@@ -68,4 +68,7 @@ def _leaves_it_standing(stretch: Stretch, requests: Sequence[Request], waiting: 
             return _is_apart(request, waiting)
         is_bare |= stretch in request.details and request.kind in ("address_change", "contact_change")
     details = sum(stretch.guess.chances[f"answer.{kind}"] for kind in ("address_change", "contact_change"))
+    words = stretch.text.split()
+    if len(words) > 1 and not any(map(str.islower, words)):  # A name, or a street.
+        details += stretch.guess.chance("background", "address_change")
     return stretch.guess.chance(*POLITE) + details * is_bare >= CLEAR
