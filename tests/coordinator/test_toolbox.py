@@ -89,6 +89,8 @@ async def test_a_typed_yes_and_a_toolbox_each_answer_only_their_own_questions(st
     await support.handle("Pay with PayPal.", **ids)
     await toolbox_of(support, "returns").call("cancel_order", **CANCEL)
     assert await toolbox_of(support, "billing").questions() == []
+    # This one may be meant for the host's agent, which has spoken since, so the question is put again.
+    assert (await support.handle("yes", **ids)).actions == ()
     turn = await support.handle("yes", **ids)
     assert [(each.tool, each.status) for each in turn.actions] == [("change_payment_method", "executed")]
     assert ((await shop.order("99188")).status, len(await toolbox_of(support, "returns").questions())) == ("pending", 1)
