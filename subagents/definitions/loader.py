@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -38,6 +39,7 @@ _KEYWORDS = {
     ("cancel_order", "reason_is"): ("reason", "cancel_order"),
 }
 _FRONTMATTER = re.compile(r"\A(\s*---[ \t]*\n.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+_parsed = lru_cache(maxsize=32)(YamlFile)  # Parsing is half of what it takes to open a coordinator.
 _Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,63}$"), LOWER]
 
 
@@ -171,7 +173,7 @@ def _read(path: Path, known: Mapping[str, type[Tool]], others: list[_Frontmatter
     if stray := re.compile(r"(?i)\btype: *(?:gate|command|function)\b").search(text, parts.start(2)):
         line = text.count("\n", 0, stray.start()) + 1
         raise DefinitionError(f"{path}:{line}: this hook is below the closing `---`, so it would not run")
-    file = YamlFile(path, parts[1])
+    file = _parsed(path, parts[1])
     header = file.parse(_Frontmatter, file.data or {})
     _refuse_clashes(file, header, others)
     return _File(file, header, _tools(file, header, known), parts[2].strip(), text)
