@@ -537,6 +537,7 @@ def explore(machine, number, *, examples, steps):
         logging.disable(logging.NOTSET)
 
 
+@pytest.mark.slow
 def test_the_promises_hold():
     Desk.steps, Desk.seen, wanted = 0, Counter(), int(os.environ.get("PROMISE_STEPS", 1000))
     cases = {"executed", "denied", "failed", "awaiting_approval", "in parts, executed", *WRITES}

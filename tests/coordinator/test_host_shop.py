@@ -68,6 +68,7 @@ async def test_a_part_runs_for_as_long_as_the_coordinator(shop):
 @pytest.mark.parametrize("fault", [anyio.sleep_forever, raising(ConnectionError())], ids=["slow", "down"])
 @pytest.mark.parametrize("methods", [["customer"], ["orders"], ["customer", "order", "orders"]], ids="+".join)
 @pytest.mark.parametrize("engine", ["offline", "claude"])
+@pytest.mark.slow
 async def test_a_shop_that_cannot_be_read_gives_an_honest_reply_in_time(start, shop, model, engine, methods, fault):
     model.play(three_script())
     support = await start(deadline=4, engine=ClaudeEngine(model.client) if engine == "claude" else None)

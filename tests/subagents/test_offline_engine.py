@@ -386,6 +386,7 @@ LONG = {
 
 @pytest.mark.parametrize("piece", LONG.values(), ids=LONG)
 @pytest.mark.parametrize("label", ["exchange", "address_change.order", "contact_change", "billing_dispute.refund"])
+@pytest.mark.slow
 async def test_a_long_message_is_cheap(chat, monkeypatch, label, piece):
     await chat(HOME, "address_change.account", "Make it 12 elm street denver co 80202")  # Loads the address data.
     spent, work = [], Told.work
