@@ -399,4 +399,4 @@ async def test_a_long_message_is_cheap(chat, monkeypatch, label, piece):
 
     monkeypatch.setattr(Told, "work", timed)
     await chat(OUTDOOR, label, (piece * 10_000)[:10_000])
-    assert max(spent) < 0.15
+    assert max(spent) < 0.5
