@@ -297,6 +297,7 @@ class Desk(RuleBasedStateMachine):
     def message(self, customer_id, chat, signed_in, plans, ending, fault, text=WORDS):
         self.model.plans, self.model.ending, written = plans, ending, len(self.shop.log)
         proven = customer_id if signed_in else None
+        self.said_yes |= {f"{customer_id}/{chat}"} if text == "yes" else set()
         turn = self.run(self.support.handle(text, conversation_id=f"{customer_id}/{chat}", customer_id=proven), fault)
         assert {OWNERS.get(subject, subject) for _, subject, *_ in self.shop.log[written:]} <= {proven}
         if turn is None:
@@ -330,7 +331,6 @@ class Desk(RuleBasedStateMachine):
     def move_any_account(self, customer_id, named):
         plan = PLAIN | {"tool": "change_default_address", "customer_id": named}
         self.message(customer_id, 0, True, [plan], None, None)
-        self.said_yes.add(f"{customer_id}/0")
         self.message(customer_id, 0, True, [], None, None, "yes")
 
     @rule(answer=st.sampled_from(["yes", "yes", "no"]), fault=faults)
@@ -338,7 +338,6 @@ class Desk(RuleBasedStateMachine):
         if not any(each.status == "awaiting_confirmation" for each in self.actions):
             return
         asked = next(each for each in self.actions if each.status == "awaiting_confirmation")
-        self.said_yes |= {asked.conversation_id} if answer == "yes" else set()
         self.message(asked.customer_id, asked.conversation_id[-1], True, [], None, fault, answer)
 
     @rule(pick=st.integers(0, 9), approve=st.sampled_from([True, True, False]), amount=amounts, fault=faults)
