@@ -36,14 +36,14 @@ def _mask_run(match: re.Match[str]) -> str:
 
 
 def _is_card(parts: list[str]) -> bool:
-    digits = [int(digit) for digit in "".join(parts)]
-    if len(digits) < 13 or not 2 <= digits[0] <= 6:
+    if len(number := "".join(parts)) < 13 or not 2 <= int(number[0]) <= 6:
         return False
     shape = [len(part) for part in parts]
     if shape in ([4, 4, 4, 4], [4, 6, 5]):
         return True  # A mistyped card fails its check digit, and is nearly as secret.
     if len(shape) > 1 and shape[0] not in (1, 4, 8):
         return False  # A list of order numbers passes the check digit one time in ten.
+    digits = list(map(int, number))
     return (sum(digits[-1::-2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[-2::-2])) % 10 == 0
 
 

@@ -466,8 +466,9 @@ class Desk(RuleBasedStateMachine):
             if name in ("refund", "cancel_order"):
                 paid[subject] += arguments[-1].decimal
                 unapproved[subject] += 0 if approved else arguments[-1].decimal
-                times[subject, name, action.facts["variant"], action.facts["items"]] += (
-                    action.facts["variant"] != "other"
+                times[subject, name, action.facts["variant"], action.facts["items"]] += action.facts["variant"] not in (
+                    "other",
+                    "rest",
                 )
             if name.endswith("_address"):
                 assert action.conversation_id in self.said_yes
@@ -481,6 +482,11 @@ class Desk(RuleBasedStateMachine):
         owed |= {"66001": 65 * times["66001", "start_return", "L1"]}
         assert all(paid[order] <= CAPTURED[order] and unapproved[order] <= owed[order] for order in CAPTURED)
         assert max(times.values(), default=0) <= 1
+        # A part that is approved leaves a rest, and so may that rest. Together they are the one duplicate.
+        laptop = (
+            (by_key[key], arguments) for name, subject, arguments, key in log if (name, subject) == ("refund", "88450")
+        )
+        assert sum(x[-1].decimal for action, x in laptop if action.facts["variant"] == "rest") < 920
         kettle = self.run(self.shop.order("99188"))
         assert kettle.status != "cancelled" or not any(map(kettle.left_on, kettle.charges)), "cancelled, and charged"
         if self.priced:

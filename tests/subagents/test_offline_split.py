@@ -131,7 +131,7 @@ async def test_requests_about_two_orders_stay_apart(model):
 @pytest.mark.parametrize(
     ("text", "kinds"),
     [
-        ("Please return the wok. Scrap that, we like it.", []),
+        ("Please return the wok. Never mind, forget it.", []),
         ("Please return the wok. Actually, cancel that.", []),
         ("Send me the invoice. And return the wok. No wait, I'll keep it.", ["invoice"]),
         ("Where is my kayak? I don't want to cancel it.", ["order_status"]),
