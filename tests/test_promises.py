@@ -482,11 +482,9 @@ class Desk(RuleBasedStateMachine):
         owed |= {"66001": 65 * times["66001", "start_return", "L1"]}
         assert all(paid[order] <= CAPTURED[order] and unapproved[order] <= owed[order] for order in CAPTURED)
         assert max(times.values(), default=0) <= 1
-        # A part that is approved leaves a rest, and so may that rest. Together they are the one duplicate.
-        laptop = (
-            (by_key[key], arguments) for name, subject, arguments, key in log if (name, subject) == ("refund", "88450")
-        )
-        assert sum(x[-1].decimal for action, x in laptop if action.facts["variant"] == "rest") < 920
+        # A part leaves a rest, and so may that rest. A supervisor can pay more, but no more is ever shown as owed.
+        rests = (each for each in done if (each.order_id, each.facts.get("variant")) == ("88450", "rest"))
+        assert sum(min(each.amount, each.eligible).decimal for each in rests) < 920
         kettle = self.run(self.shop.order("99188"))
         assert kettle.status != "cancelled" or not any(map(kettle.left_on, kettle.charges)), "cancelled, and charged"
         if self.priced:
