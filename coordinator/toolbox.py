@@ -1,13 +1,11 @@
 """One subagent's tools for a host's own agent: casework's gates, ledger and handoffs, without its turn."""
 
-import hashlib
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import anyio
 from pydantic import JsonValue
-from pydantic_core import to_json
 
 from ..gates import Call, Concern, Dispatcher, Result, WriteTool, lifecycle
 from ..gates.context import Context
@@ -26,6 +24,7 @@ from ..subagents.tools.common import EscalateToHuman
 from ..telemetry import mask_cards
 from .background.resume import uninterrupted
 from .conversation import mail
+from .conversation.choices import question_id_of
 from .conversation.conversation import Conversation, holding
 from .conversation.identity import Voucher
 from .conversation.results import ending, needs_code, result_of, snapshot_of
@@ -80,7 +79,7 @@ class CustomerToolbox(Toolbox):
         endings = ((action, ending(action, replies)) for action in await self._calls.waiting())
         return [
             Question(
-                _question_id(action), action.id, replies.render(ended[1], self._calls.language), needs_code(action)
+                question_id_of(action), action.id, replies.render(ended[1], self._calls.language), needs_code(action)
             )
             for action, ended in endings
             if ended
@@ -157,7 +156,7 @@ class _ConversationRoute:
             raise InputError(_no_such_question(question_id))
 
     async def _asked_as(self, question_id: str) -> Action | None:
-        return next((each for each in await self.waiting() if _question_id(each) == question_id), None)
+        return next((each for each in await self.waiting() if question_id_of(each) == question_id), None)
 
     def _withdraw(self, conversation: Conversation, action: Action | None, tx: Transaction) -> None:
         if action:
@@ -296,12 +295,6 @@ async def _mail(conversation: Conversation, context: Context, results: Sequence[
     await mail.notify_of_changes(conversation, context, actions)
     sent = await mail.ask_for_change_code(conversation, context, actions, anew=False)
     return [sent] if sent else []
-
-
-def _question_id(action: Action) -> str:
-    """It names all that a yes is bound to, so a yes that comes twice or late cannot fall on other figures."""
-    shown = to_json([sorted(action.arguments.items()), sorted(action.facts.items())])
-    return f"{action.id}.{hashlib.sha256(shown).hexdigest()[:12]}"
 
 
 def _no_such_question(question_id: str) -> str:

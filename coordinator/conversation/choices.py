@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pydantic_core import to_json
 
+from ...ledger import Action
 from ...subagents.result import Choice, ConcernResult, Notice
 from ..replies.catalog import Catalog
 from ..replies.replies import Replies
@@ -15,12 +16,18 @@ from .state import State, Waiting
 NEW_CODE = "new_code"
 
 
+def question_id_of(action: Action) -> str:
+    """It names all that a yes is bound to, so a yes that comes twice or late cannot fall on other figures."""
+    shown = to_json([sorted(action.arguments.items()), sorted(action.facts.items())])
+    return f"{action.id}.{hashlib.sha256(shown).hexdigest()[:12]}"
+
+
 def choices_for(result: ConcernResult, replies: Replies, language: str | None) -> tuple[Choice, ...]:
     """One for each action that waits for a yes, and one for each option of a question."""
     asked = (each for each in result.actions if each.status == "awaiting_confirmation" and not needs_code(each))
     offers = (
         Choice(
-            id=_digest("only", each.id, each.arguments, each.facts),
+            id=question_id_of(each),
             label=replies.render(Notice("choice.only", {"what": replies.what(each)}), language),
             action_id=each.id,
         )
